@@ -1,0 +1,31 @@
+"""Benchmark feature selection. The names in `__all__` are public; every subpackage is private."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fsbench.data import load
+    from fsbench.selectors.bfs import BFS
+    from fsbench.selectors.sabce import SABCE
+    from fsbench.selectors.sieve import Sieve
+
+__version__ = "0.1.0"
+__all__ = ["BFS", "SABCE", "Sieve", "load"]
+
+_HOMES = {
+    "BFS": "fsbench.selectors.bfs",
+    "SABCE": "fsbench.selectors.sabce",
+    "Sieve": "fsbench.selectors.sieve",
+    "load": "fsbench.data",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use: torch and scikit-learn take seconds to load."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fsbench' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

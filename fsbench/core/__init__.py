@@ -1,0 +1,1 @@
+"""Errors, seeds, splitting, preprocessing and metrics. Imports neither torch nor scikit-learn."""

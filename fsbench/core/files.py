@@ -1,0 +1,45 @@
+"""Where fsbench keeps things, and how it writes a file whole or not at all."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from fsbench.core.errors import RunError
+
+PARTIAL_PREFIX = ".partial-"
+
+
+def downloads_folder() -> Path:
+    home = os.environ.get("FSBENCH_HOME")
+    return (Path(home).expanduser() if home else user_cache_path("fsbench")) / "data"
+
+
+def runs_folder() -> Path:
+    return Path(os.environ.get("FSBENCH_HOME") or ".fsbench").expanduser() / "runs"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path, with the same suffix, that replaces `path` if the block succeeds."""
+    partial = path.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex[:12]}-{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        partial.replace(path)
+    except OSError as error:
+        raise RunError(
+            f"Cannot write {path}: {error.strerror or error}. Free some space or choose a folder "
+            "that you can write to, then run the same command again."
+        ) from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,34 @@
+"""From scores to an order of the features, and where to cut it."""
+
+import numpy as np
+
+from fsbench.core.seeds import generator
+
+
+def order_features(keys: list[np.ndarray], seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Features best first, by keys in falling priority, each larger-is-better; ties at random.
+
+    Also returns each position's level: positions share a level where only chance ordered them.
+    """
+    table = np.stack(keys).astype(np.float64)
+    table[np.isnan(table)] = -np.inf
+    chance = generator(seed, "ties").random(table.shape[1])
+    order = np.lexsort((chance, *-table[::-1]))
+    differs = (table[:, order[1:]] != table[:, order[:-1]]).any(axis=0)
+    return order, np.concatenate([[0], np.cumsum(differs)])
+
+
+def count_tied(levels: np.ndarray, top: int) -> int:
+    """How many of the first `top` features are there by a tie-break."""
+    return int((levels[:top] == levels[top]).sum()) if top < len(levels) else 0
+
+
+def elbow(scores: np.ndarray) -> int:
+    """How many features lie before the point of the sorted curve farthest from its chord."""
+    curve = np.sort(scores[np.isfinite(scores)])[::-1]
+    if len(curve) < 3 or curve[0] == curve[-1]:
+        return max(len(curve), 1)
+    chord = np.linspace(curve[0], curve[-1], len(curve))
+    farthest = int(np.abs(curve - chord).argmax())
+    # A point above the chord is the edge of a plateau of high scores, and belongs to it.
+    return max(farthest + int(curve[farthest] > chord[farthest]), 1)

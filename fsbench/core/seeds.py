@@ -1,0 +1,28 @@
+"""Hashes of named inputs: the keys of stored cells, and every random seed."""
+
+import hashlib
+import json
+
+import numpy as np
+
+
+def digest(*parts: object) -> str:
+    """A stable hash of arrays and of anything JSON can write."""
+    state = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            state.update(f"{part.dtype.str}{part.shape}".encode())
+            state.update(np.ascontiguousarray(part).data)
+        else:
+            state.update(json.dumps(part, sort_keys=True).encode())
+        state.update(b"\0")
+    return state.hexdigest()[:32]
+
+
+def derive_seed(*names: object) -> int:
+    """A 31-bit seed that depends on these names alone, never on a position in a loop."""
+    return int(digest(*names)[:8], 16) >> 1
+
+
+def generator(*names: object) -> np.random.Generator:
+    return np.random.default_rng(derive_seed(*names))

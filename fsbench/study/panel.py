@@ -1,0 +1,39 @@
+"""A panel of features, from one repeat or as the consensus of many."""
+
+from typing import Any
+
+import numpy as np
+
+from fsbench.core.ranking import count_tied, order_features
+from fsbench.study.results import Selection
+
+
+def frequencies(selections: list[Selection], top: int) -> np.ndarray:
+    """The share of repeats whose own top K holds each feature."""
+    chosen = np.concatenate([selection.order[:top] for selection in selections])
+    return np.bincount(chosen, minlength=len(selections[0].order)) / len(selections)
+
+
+def consensus(selections: list[Selection], top: int, seed: int) -> tuple[np.ndarray, int]:
+    """The top K by frequency, then by mean rank, and how many of them a tie decided."""
+    mean_rank = np.mean([np.argsort(selection.order) for selection in selections], axis=0)
+    order, levels = order_features([frequencies(selections, top), -mean_rank], seed)
+    return order[:top], count_tied(levels, top)
+
+
+def panel_rows(
+    panel: np.ndarray, names: list[str], scored_by: list[Selection], frequency: np.ndarray
+) -> list[dict[str, Any]]:
+    """The rows of `fsbench select`."""
+    scores = [selection.scores[panel] for selection in scored_by if selection.scores is not None]
+    mean = np.mean(scores, axis=0, dtype=np.float64) if scores else np.full(len(panel), np.nan)
+    return [
+        {
+            "rank": rank + 1,
+            "index": int(index),
+            "feature": names[index],
+            "score": float(mean[rank]),
+            "frequency": float(frequency[index]),
+        }
+        for rank, index in enumerate(panel)
+    ]
