@@ -46,6 +46,8 @@ class Dataset:
     params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     credit: str = ""
     left_out: Mapping[str, str] = field(default_factory=dict)  # column -> why
+    target_name: str = "class"
+    group_names: list[str] = field(default_factory=list)  # `groups` holds positions in this
 
     def __repr__(self) -> str:
         n, d = self.X.shape

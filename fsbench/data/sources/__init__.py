@@ -1,0 +1,1 @@
+"""Where the sets of the catalogue come from."""

@@ -1,0 +1,41 @@
+"""What every reader returns: a file's numbers and text, before any column is given a role."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass
+class Table:
+    """Samples in rows."""
+
+    X: np.ndarray  # (n_samples, n_columns), of any real dtype; NaN where missing
+    names: list[str]  # of the columns of X
+    annotations: dict[str, list[str]] = field(default_factory=dict)  # other columns, as written
+    sample_ids: list[str] | None = None
+    target: str | None = None  # the column that the format marks as the class
+    left_out: dict[str, str] = field(default_factory=dict)  # column -> why
+    informative: list[int] | None = None  # the true features of generated data
+
+
+def numbered_names(count: int) -> list[str]:
+    """Names for columns that have none; the number is the zero-based index."""
+    return [f"x{column}" for column in range(count)]
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a text file would hold it: 2.0 is "2", and a missing value is empty."""
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else repr(float(value) + 0.0).removesuffix(".0")
+    return "" if value is None else str(value)
+
+
+def column_text(values: np.ndarray) -> list[str]:
+    return [cell_text(value) for value in values.ravel().tolist()]
+
+
+def labelled_matrix(X: np.ndarray, y: np.ndarray, names: list[str] | None = None) -> Table:
+    names = names or numbered_names(X.shape[1])
+    return Table(X, names, {"class": column_text(y)}, target="class")
