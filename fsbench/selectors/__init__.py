@@ -1,0 +1,1 @@
+"""One file for each method; `names` is the table of their names."""

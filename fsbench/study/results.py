@@ -17,10 +17,10 @@ class Selection:
     order: np.ndarray  # (n_features,) best first
     levels: np.ndarray  # along `order`; see core.ranking.count_tied
     scores: np.ndarray | None  # (n_features,) importances, where the method has them
-    # Curves, gates and fronts. The arrays of a front have one row a network, and are named
-    # front_region, front_f1, front_f2, front_s_score, front_fs_score (NaN unless the true features
-    # are known), front_pareto, front_chosen, front_importances, and for each of core.metrics.METRICS
-    # front_METRIC (test rows) and front_validation_METRIC.
+    # Curves, gates and fronts. The arrays of a front have one row a network: front_region,
+    # front_loss and front_penalty (the two objectives), front_s_score, front_fs_score (NaN unless
+    # the true features are known), front_pareto, front_chosen, front_importances, and for each of
+    # core.metrics.METRICS front_METRIC (on the test rows) and front_validation_METRIC.
     details: Mapping[str, np.ndarray]
     params: Mapping[str, Any]  # as fitted: with shape rules applied, and what tuning chose
     seconds: float

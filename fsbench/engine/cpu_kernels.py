@@ -1,0 +1,41 @@
+"""Fused CPU loops, compiled by Numba on first use and cached. Import this module late."""
+
+import numba
+import numpy as np
+
+from fsbench.engine.optimiser import BETA1, BETA2
+
+# Sums may be reordered, so that they vectorise, but NaN and infinity keep their meaning.
+kernel = numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+
+# float32, or Numba would widen every loop to float64.
+MEAN_RATE, SQUARE_RATE = np.float32(1 - BETA1), np.float32(1 - BETA2)
+
+
+@kernel
+def gated_amsgrad(
+    W: np.ndarray,
+    G: np.ndarray,
+    mean: np.ndarray,
+    square: np.ndarray,
+    peak: np.ndarray,
+    gates: np.ndarray,
+    gate_grad: np.ndarray,
+    step_size: float,
+    root_correction: float,
+    epsilon: float,
+) -> None:
+    """AMSGrad along gates ⊙ G on matrices (rows, H); gate_grad gets the row sums of W ⊙ G."""
+    size, correction, eps = np.float32(step_size), np.float32(root_correction), np.float32(epsilon)
+    for j in range(W.shape[0]):
+        total, gate = np.float32(0), gates[j]
+        for h in range(W.shape[1]):
+            total += W[j, h] * G[j, h]
+        gate_grad[j] = total
+        for h in range(W.shape[1]):
+            g = gate * G[j, h]
+            m = mean[j, h] + MEAN_RATE * (g - mean[j, h])
+            v = square[j, h] + SQUARE_RATE * (g * g - square[j, h])
+            top = v if v > peak[j, h] else peak[j, h]
+            mean[j, h], square[j, h], peak[j, h] = m, v, top
+            W[j, h] -= size * m / (np.sqrt(top) * correction + eps)

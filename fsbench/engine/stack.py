@@ -1,0 +1,115 @@
+"""The data and random starts of a stack, and how many models go into one."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fsbench.core.errors import InputError
+from fsbench.core.memory import GB, require_memory
+from fsbench.core.seeds import derive_seed
+from fsbench.engine.devices import training_on
+
+Member = TypeVar("Member")
+Result = TypeVar("Result")
+
+# A CPU stack that outgrows the cache is slower than its members one by one. The figure is fixed,
+# not measured, so that a stack's members are the same on every machine.
+CPU_STACK_BYTES = 12e6
+GPU_SHARE_USED = 0.8
+TOO_LARGE = "Use a narrower network (hidden), a smaller batch_size, or fewer rows (max_rows)."
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The training rows of M models. X (M, n, d) is read-only; y (M, n) holds class numbers."""
+
+    X: Tensor
+    y: Tensor
+    n_classes: int
+    seeds: Sequence[int]
+
+    @classmethod
+    def of(
+        cls,
+        X: Sequence[np.ndarray],
+        y: Sequence[np.ndarray],
+        n_classes: int,
+        seeds: Sequence[int],
+        device: torch.device,
+    ) -> Self:
+        return cls(stack_arrays(X, device), stack_arrays(y, device).long(), n_classes, seeds)
+
+    @property
+    def device(self) -> torch.device:
+        return self.X.device
+
+    def one_hot(self) -> Tensor:
+        """The labels as (M, n, C)."""
+        return torch.nn.functional.one_hot(self.y, self.n_classes).to(self.X.dtype)
+
+    def zeros(self, *shape: int) -> Tensor:
+        return self.X.new_zeros(len(self.seeds), *shape)
+
+    def column(self, values: Sequence[float]) -> Tensor:
+        """One value a model, as (M, 1, 1)."""
+        return self.X.new_tensor(values).view(-1, 1, 1)
+
+    def draw(self, purpose: str, sample: Callable[[torch.Generator], Tensor]) -> Tensor:
+        """One sample a model, each from the model's own seed, whatever its neighbours or device."""
+        generators = (torch.Generator().manual_seed(derive_seed(s, purpose)) for s in self.seeds)
+        return torch.stack([sample(generator).to(self.device) for generator in generators])
+
+    def uniform(self, purpose: str, bound: float, *shape: int) -> Tensor:
+        """Uniform in ±bound, as (M, *shape)."""
+        return self.draw(purpose, lambda g: torch.empty(shape).uniform_(-bound, bound, generator=g))
+
+    def normal(self, purpose: str, deviation: float, *shape: int) -> Tensor:
+        return self.draw(purpose, lambda g: torch.empty(shape).normal_(0, deviation, generator=g))
+
+    def glorot(self, purpose: str, fan_in: int, fan_out: int) -> Tensor:
+        return self.uniform(purpose, math.sqrt(6 / (fan_in + fan_out)), fan_in, fan_out)
+
+
+def stack_arrays(arrays: Sequence[np.ndarray], device: torch.device) -> Tensor:
+    """Stack on the device. An array that several models share crosses to it once."""
+    distinct = {id(array): array for array in arrays}
+    tensors = {
+        key: torch.from_numpy(np.require(array, requirements="CW")).to(device)
+        for key, array in distinct.items()
+    }
+    if len(tensors) == 1:
+        return tensors[id(arrays[0])].expand(len(arrays), *arrays[0].shape)
+    return torch.stack([tensors[id(array)] for array in arrays])
+
+
+def in_stacks(
+    members: Sequence[Member],
+    train: Callable[[Sequence[Member]], list[Result]],
+    member_bytes: float,
+    device: torch.device,
+) -> list[Result]:
+    """Train like-shaped members in the largest stacks that suit the device, keeping their order."""
+    if device.type == "cuda":
+        size = int(GPU_SHARE_USED * torch.cuda.mem_get_info(device)[0] / member_bytes)
+    else:
+        require_memory(member_bytes, "Training one model", TOO_LARGE)
+        size = int(CPU_STACK_BYTES / member_bytes)
+    size = min(max(size, 1), len(members))
+    results: list[Result] = []
+    with training_on(device):
+        while len(results) < len(members):
+            try:
+                results += train(members[len(results) : len(results) + size])
+            except torch.OutOfMemoryError:
+                if size == 1:
+                    raise InputError(
+                        f"One model, of about {member_bytes / GB:.3g} GB, does not fit on "
+                        f"{device}. {TOO_LARGE}"
+                    ) from None
+                size //= 2
+    return results

@@ -1,0 +1,122 @@
+"""What every selector inherits: checks, imputation, scaling and scikit-learn's interface."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fsbench.core.errors import InputError, warn
+from fsbench.core.parameters import Count, checked
+from fsbench.core.preprocessing import Scale
+from fsbench.core.ranking import elbow
+from fsbench.selectors.problem import Problem, Ranking
+
+DEFAULT_K = 10
+FLOATS = (np.float64, np.float32)
+
+
+@dataclass(repr=False, eq=False)
+class Selector(SelectorMixin, BaseEstimator):
+    """Keeps the `k` best features: 10 by default, or with k="elbow" those before the elbow.
+
+    A subclass is a dataclass of annotated parameters with a `_rank` method. Its docstring's first
+    line is what `fsbench methods` shows.
+    """
+
+    k: Count | Literal["elbow"] | None = None
+    _: KW_ONLY
+    scale: Scale = "standard"
+    random_state: Any = None
+
+    # Raise it whenever a change to the code or to a shape rule changes results.
+    revision: ClassVar[int] = 1
+    # `prefix`: only the first k are ordered. `per_k`: the fit serves this k alone.
+    ranking: ClassVar[Literal["full", "prefix", "per_k"]] = "full"
+    has_scores: ClassVar[bool] = True  # false where the scores only encode an order
+    citation: ClassVar[str] = ""
+    family: ClassVar[str] = ""  # whose parameters in the catalogue apply
+    grid: ClassVar[Mapping[str, Sequence[Any]]] = {}  # what --tune samples
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    stackable: ClassVar[tuple[str, ...]] = ()  # parameters that may differ within a stack
+
+    def _rank(self, problem: Problem) -> Ranking:
+        raise NotImplementedError
+
+    def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
+        return [self._settled(problem)._rank(problem) for problem in problems]
+
+    def _shape_rules(self, n: int, d: int, n_classes: int) -> dict[str, Any]:
+        """Values for the parameters left at None."""
+        return {}
+
+    def _settled(self, problem: Problem) -> Self:
+        """A copy with checked parameters, the shape rules applied, and k at most d."""
+        params = checked(type(self), self.get_params(deep=False))
+        rules = self._shape_rules(*problem.shape)
+        params |= {name: value for name, value in rules.items() if params[name] is None}
+        if params["k"] != "elbow":
+            params["k"] = min(params["k"] or DEFAULT_K, problem.X.shape[1])
+        elif self.ranking != "full":
+            raise InputError(f"{type(self).__name__} has no elbow; give k as a number.")
+        return replace(self, **params)
+
+    def fit(self, X: Any, y: Any, *, groups: Any = None, validation: Any = None) -> Self:
+        """Rank the features. X may hold NaN; `validation` is a pair (X, y) of held-out rows."""
+        X, y = validate_data(self, X, y, dtype=FLOATS, ensure_all_finite="allow-nan")
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError(f"y has only one class, {y[0]!r}; at least two are needed.")
+        if groups is not None:
+            if len(groups) != len(y):
+                raise InputError(
+                    f"There are {len(groups)} groups for {len(y)} rows; give one each."
+                )
+            groups = np.unique(groups, return_inverse=True)[1]
+        if validation is not None:
+            if not np.isin(validation[1], self.classes_).all():
+                raise InputError(
+                    "The validation rows hold a class that y lacks; remove those rows."
+                )
+            validation = self._rows(validation[0]), np.searchsorted(self.classes_, validation[1])
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        problem = Problem.prepare(X, codes, seed, self.scale, groups, validation)
+        (result,) = self._rank_all([problem])
+        self.order_, _ = result.order(problem)
+        self.feature_importances_ = np.where(problem.scaler.is_constant, 0.0, result.scores)
+        self.details_ = dict(result.details)
+        self._scaler, self._predict = problem.scaler, result.predict
+        if isinstance(self.k, int) and X.shape[1] < self.k:
+            warn(f"k={self.k} is more than the {X.shape[1]} features; all of them are kept.")
+        return self
+
+    def _rows(self, X: Any) -> np.ndarray:
+        return validate_data(self, X, reset=False, dtype=FLOATS, ensure_all_finite="allow-nan")
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        k = elbow(self.feature_importances_) if self.k == "elbow" else self.k or DEFAULT_K
+        return np.isin(np.arange(self.n_features_in_), self.order_[:k])
+
+    def transform(self, X: Any) -> Any:
+        """The chosen columns in their own units, with gaps filled by the training means."""
+        reduced = super().transform(X)
+        means = self._scaler.mean[self.get_support()]
+        if hasattr(reduced, "fillna"):
+            return reduced.fillna(dict(zip(reduced.columns, means, strict=True)))
+        if isinstance(reduced, np.ndarray) and reduced.dtype.kind == "f":
+            return np.where(np.isnan(reduced), means.astype(reduced.dtype), reduced)
+        return reduced
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,28 @@
+"""The two controls: features drawn by chance, and no selection at all."""
+
+import numpy as np
+
+from fsbench.core.seeds import generator
+from fsbench.selectors.base import Selector
+from fsbench.selectors.problem import Problem, Ranking
+
+
+class RandomFeatures(Selector):
+    """Features drawn at random."""
+
+    has_scores = False
+
+    def _rank(self, problem: Problem) -> Ranking:
+        return Ranking(generator(problem.seed, "random").random(problem.X.shape[1]))
+
+
+class AllFeatures(Selector):
+    """Every feature, whatever the panel size."""
+
+    has_scores = False
+
+    def _rank(self, problem: Problem) -> Ranking:
+        return Ranking(-np.arange(problem.X.shape[1], dtype=float))
+
+    def _get_support_mask(self) -> np.ndarray:
+        return np.ones(self.n_features_in_, dtype=bool)

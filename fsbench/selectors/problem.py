@@ -1,0 +1,68 @@
+"""What a selector is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from fsbench.core.preprocessing import Scale, Scaler
+from fsbench.core.ranking import order_features
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The training rows of one fit, imputed and scaled. Test rows never get here."""
+
+    X: np.ndarray  # (n, d) float32; do not write to it
+    y: np.ndarray  # (n,) int64; every class number from 0 to n_classes - 1 occurs
+    seed: int
+    scaler: Scaler
+    groups: np.ndarray | None = None
+    validation: tuple[np.ndarray, np.ndarray] | None = None  # X and y, scaled like the rest
+    # This fit's own values of the selector's `stackable` parameters.
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def prepare(
+        cls,
+        X: np.ndarray,
+        y: np.ndarray,
+        seed: int,
+        scale: Scale = "standard",
+        groups: np.ndarray | None = None,
+        validation: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> Self:
+        scaler = Scaler.fit(X, scale)
+        if validation is not None:
+            validation = scaler.transform(validation[0]), validation[1]
+        return cls(scaler.transform(X), y, seed, scaler, groups, validation)
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.y.max()) + 1
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """Rows, features and classes."""
+        return (self.X.shape[0], self.X.shape[1], self.n_classes)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The result of one fit."""
+
+    scores: np.ndarray  # (d,), larger is better; NaN ranks last
+    tiebreak: np.ndarray | None = None  # (d,), orders equal scores; chance orders the rest
+    details: Mapping[str, np.ndarray] = field(default_factory=dict)
+    # How many features the method itself chose, where the rest of the order is a fill-in.
+    chosen: int | None = None
+    # For a front: scaled rows (n, d) -> class probabilities (networks, n, C). Must pickle.
+    predict: Callable[[np.ndarray], np.ndarray] | None = None
+
+    def order(self, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+        """Features best first, constant ones last, and their levels (see `order_features`)."""
+        keys = [~problem.scaler.is_constant, self.scores]
+        return order_features(
+            keys + ([] if self.tiebreak is None else [self.tiebreak]), problem.seed
+        )

@@ -1,0 +1,59 @@
+"""The base of the neural selectors, which fit many splits as one stack of models."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from fsbench.engine.devices import resolve_devices
+from fsbench.engine.stack import Stack, in_stacks
+from fsbench.selectors.base import Selector
+from fsbench.selectors.problem import Problem, Ranking
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class StackedSelector(Selector):
+    """A subclass implements `_rank_stack` and `_model_bytes`, which see settled parameters."""
+
+    device: str = "auto"
+
+    def _rank_stack(self, stack: Stack, problems: Sequence[Problem]) -> list[Ranking]:
+        """One ranking for each of the like-shaped problems, whose training rows are `stack`."""
+        raise NotImplementedError
+
+    def _model_bytes(self, n: int, d: int, n_classes: int) -> float:
+        """About the memory that one model of the stack needs, with its rows."""
+        raise NotImplementedError
+
+    @property
+    def _device(self) -> torch.device:
+        return torch.device(resolve_devices(self.device)[0])
+
+    def _per_model(self, name: str, stack: Stack, problems: Sequence[Problem]) -> Tensor:
+        """A stackable parameter, as (M, 1, 1)."""
+        return stack.column([p.overrides.get(name, getattr(self, name)) for p in problems])
+
+    def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
+        alike = defaultdict(list)
+        for position, problem in enumerate(problems):
+            held_out = problem.validation and len(problem.validation[1])
+            alike[problem.shape, held_out].append(position)
+        rankings: dict[int, Ranking] = {}
+        for positions in alike.values():
+            members = [problems[position] for position in positions]
+            rankings.update(
+                zip(positions, self._settled(members[0])._rank_alike(members), strict=True)
+            )
+        return [rankings[position] for position in range(len(problems))]
+
+    def _rank_alike(self, problems: Sequence[Problem]) -> list[Ranking]:
+        """Override this where one problem trains several networks."""
+        train = partial(self._stack_and_rank, device=self._device)
+        return in_stacks(problems, train, self._model_bytes(*problems[0].shape), self._device)
+
+    def _stack_and_rank(self, problems: Sequence[Problem], device: torch.device) -> list[Ranking]:
+        X, y, seeds = zip(*((p.X, p.y, p.seed) for p in problems), strict=True)
+        return self._rank_stack(Stack.of(X, y, problems[0].n_classes, seeds, device), problems)
