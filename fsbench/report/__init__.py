@@ -1,0 +1,1 @@
+"""Statistics, tables, figures and the HTML page. Imports nothing, to keep commands quick."""

@@ -1,0 +1,139 @@
+"""A report as a list of blocks that hold plain text. Each format escapes that text itself."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from pathlib import Path
+
+from rich.cells import cell_len
+
+GAP = 2  # characters between two columns
+
+
+@dataclass(frozen=True)
+class Entry:
+    text: str = ""
+    bold: bool = False
+    marks: str = ""  # set as a superscript, and explained in the table's notes
+    aside: str = ""  # set after it, in brackets
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    entries: Sequence[Entry]
+    group: str = ""  # neighbours with the same group share a heading above their own
+    is_text: bool = False  # aligned left
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    stubs: Sequence[Column]  # they name the rows, and every part of a split table repeats them
+    columns: Sequence[Column]
+    notes: Sequence[str] = field(default_factory=list)
+
+    @property
+    def all_columns(self) -> list[Column]:
+        return [*self.stubs, *self.columns]
+
+    @property
+    def rows(self) -> list[tuple[Entry, ...]]:
+        return list(zip(*(column.entries for column in self.all_columns), strict=True))
+
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        """Each upper heading with the number of columns under it; none if no column has one."""
+        names = [column.group for column in self.all_columns]
+        return [(name, len(list(same))) for name, same in groupby(names)] if any(names) else []
+
+    def split(self, fits: Callable[["Table"], bool]) -> list["Table"]:
+        """Parts that each fit, cut between groups where that is enough; the last has the notes."""
+
+        def fit(columns: list[Column]) -> bool:
+            return fits(replace(self, columns=columns))
+
+        parts: list[list[Column]] = [[]]
+        for _, members in groupby(self.columns, lambda column: column.group):
+            group = list(members)
+            if parts[-1] and not fit(parts[-1] + group):
+                parts.append([])
+            for column in group:
+                if parts[-1] and not fit([*parts[-1], column]):
+                    parts.append([])
+                parts[-1].append(column)
+        return [
+            Table(
+                "" if i else self.title, self.stubs, part, self.notes if part is parts[-1] else []
+            )
+            for i, part in enumerate(parts)
+        ]
+
+    def narrowed(self, characters: int) -> list["Table"]:
+        return self.split(lambda part: sum(map(width, part.all_columns)) <= characters)
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Command:
+    text: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    caption: str
+    png: Path
+
+
+@dataclass(frozen=True)
+class Folded:
+    """A long table that only the HTML page shows, closed at first."""
+
+    table: Table
+
+
+Block = Table | Heading | Paragraph | Bullets | Command | Picture | Folded
+
+
+def text_column(heading: str, texts: Iterable[str], group: str = "") -> Column:
+    return Column(heading, [Entry(text) for text in texts], group, is_text=True)
+
+
+def number_column(heading: str, texts: Iterable[str], group: str = "") -> Column:
+    return Column(heading, [Entry(text) for text in texts], group)
+
+
+def width(column: Column) -> int:
+    entries = (entry.text + entry.marks + entry.aside for entry in column.entries)
+    return max(map(cell_len, [column.heading, *entries])) + GAP
+
+
+def one_line(text: str) -> str:
+    """Line breaks, terminal escapes and direction overrides become spaces."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+", " ", text).strip()
+
+
+def shorten(text: str, most: int) -> str:
+    """Cut from the middle: long names tend to differ at their ends."""
+    text = one_line(text)
+    short, kept = text, most // 2
+    while cell_len(short) > most:
+        short, kept = f"{text[:kept]}…{text[len(text) - kept + 1 :]}", kept - 1
+    return short

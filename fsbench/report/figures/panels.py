@@ -1,0 +1,121 @@
+"""What the panels hold: how often each feature is chosen, its level by class, and overlaps."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+
+from fsbench.core.preprocessing import Scaler
+from fsbench.data.dataset import Dataset
+from fsbench.report.cells import Cell
+from fsbench.report.figures.accuracy import featured_title
+from fsbench.report.outline import Outline, deciding_metric
+from fsbench.report.stability import paired_jaccard
+from fsbench.report.style import INK, short, small_multiples
+from fsbench.study.panel import consensus, frequencies
+
+MOST_FEATURES = 20
+MOST_CLASSES = 30
+SQUARE_INCHES = 0.19
+LETTER_INCHES = 0.075
+SHADES = 21  # few enough for a PNG's palette to hold each exactly
+
+
+def class_means(data: Dataset, features: np.ndarray) -> np.ndarray:
+    """Means of the standardised features over all rows, (n_features, n_classes)."""
+    X = data.X[:, features]
+    standardised = Scaler.fit(X).transform(X)
+    members = np.eye(len(data.class_names), dtype=np.float32)[data.y]
+    return standardised.T @ members / members.sum(axis=0).clip(1)
+
+
+def leading_cell(cells: Sequence[Cell]) -> Cell:
+    """The most accurate selector; a random panel is worth drawing only if there is no other."""
+    metric = deciding_metric(cells[0].run.data)
+    return max(cells, key=lambda cell: (cell.run.method != "random", cell.mean(metric)))
+
+
+def panel_map(cells: Sequence[Cell], seed: int) -> Figure:
+    leader = leading_cell(cells)
+    data = leader.run.data
+    panel = consensus(leader.selections, leader.top, seed)[0][:MOST_FEATURES]
+    shares = np.transpose([frequencies(cell.selections, cell.top)[panel] for cell in cells])
+    means = class_means(data, panel)
+    highest = means.argmax(axis=1)
+    # Of very many classes, those in which some feature is highest come first.
+    by_interest = dict.fromkeys([*highest.tolist(), *range(means.shape[1])])
+    classes = sorted(list(by_interest)[:MOST_CLASSES])
+
+    features, methods = [short(data.feature_names[j]) for j in panel], [c.label for c in cells]
+    names = [short(name) for name in data.class_names]
+    widths = [max(1.7, SQUARE_INCHES * count) for count in (len(cells), len(classes))]
+    figure = Figure(
+        (
+            sum(widths) + _inches(features) + _inches(names) + 1.0,
+            SQUARE_INCHES * max(len(panel), 4) + _inches([*methods, *names]) + 1.15,
+        ),
+        layout="constrained",
+    )
+    left, right = figure.subplots(1, 2, width_ratios=widths)
+    limit = max(float(np.abs(means).max()), 0.1)
+    chosen = _heat_map(left, 100 * shares, "Blues", 0, 100)
+    levels = _heat_map(right, means[:, classes], "RdBu_r", -limit, limit)
+    for axes, image, title in (
+        (left, chosen, "Chosen in % of repeats"),
+        (right, levels, "Class mean, in SD"),
+    ):
+        bar = axes.inset_axes((0.1, 1 + 0.3 / max(len(panel), 4), 0.8, 0.45 / max(len(panel), 4)))
+        figure.colorbar(image, bar, location="top", label=title)
+    left.set_xticks(range(len(cells)), map(short, methods), rotation=90)
+    left.set_yticks(range(len(panel)), features)
+    right.set_xticks(range(len(classes)), [names[c] for c in classes], rotation=90)
+    right.set_yticks(range(len(panel)), [names[c] for c in highest])
+    right.yaxis.tick_right()
+    right.yaxis.set_label_position("right")
+    right.set_ylabel("Highest in")
+    dots = [classes.index(c) for c in highest]
+    right.plot(dots, range(len(panel)), "o", ms=4, mfc="white", mec=INK, mew=0.7)
+    return figure
+
+
+def overlap_matrix(cells: Sequence[Cell], labels: Sequence[str]) -> np.ndarray:
+    """Between methods on the same split; on the diagonal, between one method's repeats."""
+    overlap = np.full((len(labels), len(labels)), np.nan)
+    for cell in cells:
+        overlap[labels.index(cell.label), labels.index(cell.label)] = cell.jaccard
+    for first, second in combinations(cells, 2):
+        i, j = labels.index(first.label), labels.index(second.label)
+        overlap[i, j] = overlap[j, i] = paired_jaccard(first.panels, second.panels)
+    return overlap
+
+
+def overlaps(outline: Outline, labels: Sequence[str]) -> Figure:
+    side, room = max(2.3, 0.16 * len(labels)), _inches(labels)
+    titles = [featured_title(outline, data) for data in outline.datasets]
+    figure, panels = small_multiples(titles, (side + 0.3, side + 0.3), (room + 1, room + 0.1))
+    for i, (axes, data) in enumerate(zip(panels, outline.datasets, strict=True)):
+        matrix = overlap_matrix(outline.featured_cells(data.name), labels)
+        image = _heat_map(axes, matrix, "Blues", 0, 1)
+        axes.set(xticks=[], yticks=[])
+        spec = axes.get_subplotspec()
+        if spec and spec.is_first_col():
+            axes.set_yticks(range(len(labels)), map(short, labels))
+        if spec and i + spec.get_gridspec().ncols >= len(panels):
+            axes.set_xticks(range(len(labels)), map(short, labels), rotation=90)
+    figure.colorbar(image, ax=panels, label="Jaccard index", aspect=40, fraction=0.03, pad=0.02)
+    return figure
+
+
+def _heat_map(axes: Axes, values: np.ndarray, colours: str, low: float, high: float) -> AxesImage:
+    shades = colormaps[colours].resampled(SHADES).with_extremes(bad="#C8C8C8")
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    return axes.imshow(values, shades, vmin=low, vmax=high, aspect="auto", interpolation="none")
+
+
+def _inches(labels: Sequence[str]) -> float:
+    return LETTER_INCHES * max(len(short(label)) for label in labels)

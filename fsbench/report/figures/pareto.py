@@ -1,0 +1,46 @@
+"""The networks of one repeat: sparsity and feature selection against accuracy."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from fsbench.report.cells import grouped
+from fsbench.report.fronts import HEADINGS, Front
+from fsbench.report.published import data_title
+from fsbench.report.style import INK, Look, add_legend, short, small_multiples
+
+CHOSEN = {"marker": "o", "ms": 12, "mfc": "none", "ls": ""}
+
+
+def pareto_fronts(fronts: Sequence[Front], looks: Mapping[str, Look]) -> Figure:
+    by_data = grouped(fronts, lambda front: front.run.data.name)
+    views = [
+        (data, score)
+        for score in ("s_score", "fs_score")
+        for data, same in by_data.items()
+        if np.isfinite(same[0].selections[0].details[f"front_{score}"]).any()
+    ]
+    titles = [short(data_title(data)) for data, _ in views]
+    figure, panels = small_multiples(titles, (4.2, 3.2) if len(views) == 1 else (3.0, 2.7))
+    for axes, (data, score) in zip(panels, views, strict=True):
+        for front in by_data[data]:
+            details, look = front.selections[0].details, looks[front.run.label]
+            x, y = details[f"front_{score}"], 100 * details["front_accuracy"]
+            on_front, chosen = (
+                details["front_pareto"].astype(bool),
+                details["front_chosen"].argmax(),
+            )
+            axes.plot(x[~on_front], y[~on_front], ls="", ms=4, mfc="none", mew=0.6, **look.line)
+            axes.plot(x[on_front], y[on_front], ls="", ms=4.5, **look.line)
+            axes.plot(x[chosen], y[chosen], color=look.colour, **CHOSEN)
+        axes.set(xlabel=HEADINGS[score], ylabel="Test accuracy (%)", xlim=(-0.06, 1.06))
+        axes.margins(y=0.08)
+        axes.grid()
+    keys = [
+        Line2D([], [], color=INK, marker="o", ls="", ms=4, mfc="none", label="dominated"),
+        Line2D([], [], color=INK, label="chosen", **CHOSEN),
+    ]
+    add_legend(figure, {front.run.label: looks[front.run.label] for front in fronts}, keys)
+    return figure

@@ -1,0 +1,67 @@
+"""The critical-difference diagram."""
+
+from collections.abc import Mapping, Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fsbench.report.outline import Ranking
+from fsbench.report.style import INK, Look, short
+from fsbench.report.wording import p_clause
+
+ROW_INCHES = 0.2
+BAR_ROWS = 0.45
+
+
+def critical_differences(rankings: Sequence[Ranking], looks: Mapping[str, Look]) -> Figure:
+    heights = [0.9 + ROW_INCHES * _depth(ranking) for ranking in rankings]
+    figure = Figure((8.5, sum(heights)), layout="constrained")
+    panels = figure.subplots(len(rankings), squeeze=False, height_ratios=heights)[:, 0]
+    for axes, ranking in zip(panels, rankings, strict=True):
+        _diagram(axes, ranking, looks)
+    return figure
+
+
+def cliques(ranking: Ranking) -> list[tuple[float, float]]:
+    """The first and last mean rank of each longest run of methods that do not differ."""
+    ranks, spans = ranking.mean_ranks, [(0.0, 0.0)]
+    for label, rank in ranks.items():
+        reach = max(ranks[other] for other in ranks if not ranking.differ(label, other))
+        if reach > max(rank, spans[-1][1]):
+            spans.append((rank, reach))
+    return spans[1:]
+
+
+def _depth(ranking: Ranking) -> float:
+    return BAR_ROWS * len(cliques(ranking)) + (len(ranking.mean_ranks) + 1) // 2 + 1
+
+
+def _diagram(axes: Axes, ranking: Ranking, looks: Mapping[str, Look]) -> None:
+    k, bars = len(ranking.mean_ranks), cliques(ranking)
+    overhang = 0.03 * k
+    for i, (label, rank) in enumerate(ranking.mean_ranks.items()):
+        is_left = i < (k + 1) // 2
+        row = BAR_ROWS * len(bars) + 1.2 + (i if is_left else k - 1 - i)
+        edge = 1 - overhang if is_left else k + overhang
+        points = [rank, rank, edge], [0, row, row]
+        axes.plot(*points, lw=1.1, markevery=[2], clip_on=False, **looks[label].line)
+        axes.annotate(
+            f"{short(label)} ({rank:.1f})",
+            (edge, row),
+            (-7 if is_left else 7, 0),
+            textcoords="offset points",
+            ha="right" if is_left else "left",
+            va="center",
+            annotation_clip=False,
+        )
+    for i, bar in enumerate(bars):
+        axes.plot(bar, [0.6 + BAR_ROWS * i] * 2, color=INK, lw=3, solid_capstyle="round")
+    axes.set(xlim=(1 - overhang, k + overhang), ylim=(_depth(ranking), 0), yticks=[])
+    axes.set_xticks(range(1, k + 1))
+    axes.xaxis.tick_top()
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set(visible=True, bounds=(1, k))
+    axes.set_title(
+        f"Mean rank at K = {ranking.top}: Friedman {p_clause(ranking.p)}, "
+        f"critical difference {ranking.critical_difference:.1f}"
+    )

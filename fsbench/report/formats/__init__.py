@@ -1,0 +1,1 @@
+"""One renderer for each format of a document."""

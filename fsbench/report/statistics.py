@@ -1,0 +1,86 @@
+"""Intervals and tests for scores measured on overlapping splits, and across data sets.
+
+`scipy.stats` takes a second to import, so only the functions that need it load it.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+ALPHA = 0.05
+DECIMALS = 12  # scores that agree this far differ by rounding alone
+FEWEST_FOR_SHAPIRO = 3
+FEWEST_FOR_WILCOXON = 6  # with five pairs, p cannot fall below 2 / 2⁵ = 0.0625
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval, and the two-sided p-value of "it is 0"; NaN if undefined."""
+
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+    p: float = math.nan
+
+
+def corrected_mean(values: np.ndarray, test_to_train: float) -> Estimate:
+    """Nadeau and Bengio's resampled t, for one score or one paired difference for each of J splits.
+
+    SE = √((1/J + n_test/n_train) s²), on J - 1 degrees of freedom
+    """
+    J, mean = len(values), float(np.mean(values))
+    if J < 2:
+        return Estimate(mean)
+    if not round(float(np.ptp(values)), DECIMALS):
+        return Estimate(mean, mean, mean, math.nan if round(mean, DECIMALS) else 1.0)
+    error = math.sqrt((1 / J + test_to_train) * np.var(values, ddof=1))
+    margin = float(special.stdtrit(J - 1, 1 - ALPHA / 2)) * error
+    p = 2 * float(special.stdtr(J - 1, -abs(mean) / error))
+    return Estimate(mean, mean - margin, mean + margin, p)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjusted p-values. An undefined one stays undefined and is no part of the family."""
+    p = np.array(p_values, dtype=float)
+    order = np.argsort(p)[: np.isfinite(p).sum()]
+    p[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return p.tolist()
+
+
+def friedman(scores: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """Mean ranks (1 is best), χ² corrected for ties, and p. scores is (n_data_sets, n_methods)."""
+    D, k = scores.shape
+    rounded = scores.round(DECIMALS)
+    lead = np.sign(rounded[:, :, None] - rounded[:, None, :])
+    centred_ranks = -lead.sum(axis=2) / 2  # tied methods share the mean of their ranks
+    spread = np.square(centred_ranks).sum()
+    chi2 = (k - 1) * np.square(centred_ranks.sum(axis=0)).sum() / spread if spread else 0.0
+    return centred_ranks.sum(axis=0) / D + (k + 1) / 2, chi2, float(special.chdtrc(k - 1, chi2))
+
+
+def critical_difference(n_methods: int, n_data_sets: int) -> float:
+    """How far apart two mean ranks must lie to differ by Nemenyi's test."""
+    from scipy.stats import studentized_range
+
+    q = studentized_range.ppf(1 - ALPHA, n_methods, np.inf) / math.sqrt(2)
+    return float(q * math.sqrt(n_methods * (n_methods + 1) / (6 * n_data_sets)))
+
+
+def wilcoxon_p(differences: np.ndarray) -> float:
+    """The two-sided signed-rank test, with zero differences dropped."""
+    from scipy.stats import wilcoxon
+
+    rounded = differences.round(DECIMALS)
+    return float(wilcoxon(rounded[rounded != 0]).pvalue) if rounded.any() else 1.0
+
+
+def shapiro_p(values: np.ndarray) -> float:
+    """Shapiro and Wilk's test of normality; undefined for too few values, or equal ones."""
+    from scipy.stats import shapiro
+
+    if len(values) < FEWEST_FOR_SHAPIRO or not np.ptp(values.round(DECIMALS)):
+        return math.nan
+    return float(shapiro(values).pvalue)

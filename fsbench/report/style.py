@@ -1,0 +1,156 @@
+"""What all figures share: each method's colour, the fonts, a grid of panels, and saving."""
+
+import io
+import math
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from PIL import Image
+
+from fsbench.core.files import write_file
+from fsbench.report.document import shorten
+
+# From the colour-blind-safe palettes of Okabe and Ito and of Paul Tol. No palette tells twenty
+# methods apart, so those that share a colour differ in their marker.
+PALETTE = (
+    *("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7"),
+    *("#56B4E9", "#332288", "#882255", "#999933"),
+)
+MARKERS = "os^Dv*hp<>"
+INK, GREY = "#222222", "#8C8C8C"
+# Each row takes one marker, and the palette in order.
+BUILT_IN = (
+    ("sabce", "stg", "sieve", "fsnet", "scae", "lassonet", "bfs", "sbce", "mrmr"),
+    ("svm-rfe", "sgl-nn", "rf", "moo-mtl", "lasso", "bfs-init", "relieff", "xgb", "l1-nn"),
+    ("", "mi", "", "hsic-lasso", "", "ridge-rfe"),
+)
+LONGEST_LABEL = 26
+PNG_COLOURS = 96
+SETTINGS = {
+    "figure.dpi": 110,
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "figure.labelsize": 9,
+    "grid.color": "#E6E6E6",
+    "axes.axisbelow": True,
+    "legend.frameon": False,
+    "lines.markersize": 5.5,
+    "text.parse_math": False,  # a feature named $x_1$ is text
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "pdf.compression": 9,
+}
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: str
+    marker: str
+
+    @property
+    def line(self) -> dict[str, Any]:
+        """Keywords for `Axes.plot`."""
+        return {"color": self.colour, "marker": self.marker}
+
+
+FIXED_LOOKS = {
+    "anova": Look(INK, "P"),
+    "random": Look(GREY, "X"),
+    **{
+        name: Look(colour, marker)
+        for names, marker in zip(BUILT_IN, MARKERS, strict=False)
+        for name, colour in zip(names, PALETTE, strict=False)
+        if name
+    },
+}
+
+
+def method_looks(labels: Sequence[str]) -> dict[str, Look]:
+    """A built-in method looks the same in every report; others take the least used colour."""
+    looks = {label: FIXED_LOOKS[label] for label in labels if label in FIXED_LOOKS}
+    spare_markers = MARKERS[len(BUILT_IN) :]
+    for i, label in enumerate(label for label in labels if label not in FIXED_LOOKS):
+        used = Counter(look.colour for look in looks.values())
+        looks[label] = Look(
+            min(PALETTE, key=used.__getitem__), spare_markers[i % len(spare_markers)]
+        )
+    return {label: looks[label] for label in labels}
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    """Make and save figures inside this block; it sets aside the user's own matplotlib style."""
+    with matplotlib.style.context(["default", SETTINGS]), warnings.catch_warnings():
+        # The tables hold every name in full, in scripts that the bundled font lacks too.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        warnings.filterwarnings("ignore", "Matplotlib currently does not support")
+        yield
+
+
+def short(text: str) -> str:
+    return shorten(text, LONGEST_LABEL)
+
+
+def small_multiples(
+    titles: Sequence[str],
+    size: tuple[float, float] = (3.1, 2.6),
+    margin: tuple[float, float] = (0.3, 0.3),
+) -> tuple[Figure, list[Axes]]:
+    """A titled panel for each title, up to three across. Sizes are in inches."""
+    across = 2 if len(titles) == 4 else min(len(titles), 3)
+    down = math.ceil(len(titles) / across)
+    inches = (size[0] * across + margin[0], size[1] * down + margin[1])
+    figure = Figure(inches, layout="constrained")
+    return figure, [figure.add_subplot(down, across, i + 1, title=t) for i, t in enumerate(titles)]
+
+
+def add_legend(figure: Figure, looks: Mapping[str, Look], more: Iterable[Line2D] = ()) -> None:
+    """List the methods to the right of the panels, and enlarge the figure to hold them."""
+    handles = [Line2D([], [], ls="", label=short(name), **it.line) for name, it in looks.items()]
+    handles += more
+    names = [str(handle.get_label()) for handle in handles]
+    legend = figure.legend(handles, names, loc="outside right upper")
+    box = legend.get_window_extent(FigureCanvasAgg(figure).get_renderer())
+    width, height = figure.get_size_inches()
+    figure.set_size_inches(
+        width + box.width / figure.dpi, max(height, box.height / figure.dpi + 0.2)
+    )
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """Label a logarithmic axis as 0.01, 1, 100: the default labels need mathtext."""
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 3), numticks=7))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_locator(NullLocator())
+
+
+def save_figure(figure: Figure, folder: Path, name: str) -> list[Path]:
+    """Write NAME.png, with a small palette, and NAME.pdf, with no date in it."""
+    png, pdf = folder / f"{name}.png", folder / f"{name}.pdf"
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    image = Image.frombuffer("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba()))
+    small = image.convert("RGB").quantize(PNG_COLOURS, Image.Quantize.MAXCOVERAGE)
+    buffer = io.BytesIO()
+    small.save(buffer, "PNG", optimize=True)
+    write_file(png, buffer.getvalue())
+
+    figure.set_layout_engine(None)  # the layout costs more than the drawing, and is already done
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="pdf", metadata={"CreationDate": None})
+    write_file(pdf, buffer.getvalue())
+    return [png, pdf]

@@ -1,0 +1,56 @@
+"""How the report writes numbers and lists."""
+
+import math
+from collections.abc import Iterable
+
+MISSING = "–"
+
+
+def number(value: float, spec: str = ".2f") -> str:
+    return MISSING if math.isnan(value) else format(value, spec).replace("-", "−")
+
+
+def percent(fraction: float) -> str:
+    return number(100 * fraction, "z.1f")
+
+
+def span(low: float, high: float, spec: str) -> str:
+    return MISSING if math.isnan(low) else f"{number(low, spec)} to {number(high, spec)}"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else number(p, ".3f")
+
+
+def p_clause(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def seconds(value: float) -> str:
+    return "<0.01" if value < 0.01 else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(items: Iterable[object], last: str = "and", most: int | None = None) -> str:
+    """The distinct items, as in "a, b and c"; past `most`, "a, b and 5 others"."""
+    words = list(dict.fromkeys(map(str, items)))
+    if most and len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1} others"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def sentence(text: str) -> str:
+    text = text.strip()
+    return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def metric_name(metric: str) -> str:
+    return metric.replace("_", " ")
+
+
+def classifier_name(classifiers: Iterable[str]) -> str:
+    names = [name.upper() for name in classifiers]
+    return names[0] if len(names) == 1 else f"mean of {listing(names)}"

@@ -1,0 +1,92 @@
+"""Made-up results for the report's tests; nothing is trained."""
+
+import numpy as np
+
+from fsbench.core.metrics import METRICS
+from fsbench.core.ranking import order_features
+from fsbench.core.seeds import generator
+from fsbench.core.splitting import Shares, Split
+from fsbench.data.dataset import Dataset
+from fsbench.study.results import Evaluation, Results, Run, Selection
+
+ENVIRONMENT = {"device": "cpu", "hardware": "Test CPU", "fsbench": "0.1.0", "numpy": "2.3.0"}
+FRONT_METHODS = ("bfs", "bfs-init", "moo-mtl", "sgl-nn", "l1-nn")
+
+
+def dataset(name="toy", class_sizes=(20, 20), d=60, **fields):
+    rng = generator(name)
+    y = np.repeat(np.arange(len(class_sizes)), class_sizes)
+    X = rng.normal(size=(len(y), d)) + rng.normal(size=(len(class_sizes), d))[y]
+    defaults = {
+        "feature_names": [f"gene_{j}" for j in range(d)],
+        "class_names": [f"class {c}" for c in range(len(class_sizes))],
+        "shares": Shares(0.5),
+    }
+    return Dataset(name, X, y, **(defaults | fields))
+
+
+def front(rng, networks, knows_truth):
+    sparsity = np.sort(rng.random(networks))
+    accuracy = 0.9 - 0.3 * sparsity**4 - 0.1 * rng.random(networks)
+    return {
+        **{f"front_{metric}": accuracy for metric in METRICS},
+        "front_s_score": sparsity,
+        "front_fs_score": sparsity**2 if knows_truth else np.full(networks, np.nan),
+        "front_pareto": rng.random(networks) < 0.5,
+        "front_chosen": np.arange(networks) == rng.integers(networks),
+    }
+
+
+def run(data, method, accuracy, classifiers=("ann",), variant="", **fields):
+    """`accuracy` maps each panel size to one score a repeat."""
+    rng = generator(data.name, method, variant)
+    n, d = data.X.shape
+    repeats = max(map(len, accuracy.values()), default=0)
+    rows, noise, seconds = np.arange(n), rng.uniform(0.1, 1), 10 ** rng.uniform(-2, 2)
+    selections = []
+    for _ in range(repeats):
+        scores = rng.normal(size=d) * noise - np.log1p(np.arange(d)) * (method != "random")
+        details = front(rng, 8, data.informative is not None) if method in FRONT_METHODS else {}
+        fit = Selection(
+            *order_features([scores], 0), scores, details, {"epochs": 5}, seconds, ENVIRONMENT
+        )
+        selections.append(fit)
+    return Run(
+        data,
+        method,
+        variant,
+        {},
+        f"The authors of {method}, 2020",
+        data.shares,
+        [Split(rows[::2], rows[:0], rows[1::2])] * repeats,
+        selections=dict.fromkeys(accuracy, selections),
+        evaluations={
+            (top, classifier): [
+                Evaluation(dict.fromkeys(METRICS, float(score)), {"starts": 3}, 0.1, ENVIRONMENT)
+                for score in scores
+            ]
+            for top, scores in accuracy.items()
+            for classifier in classifiers
+        },
+        **fields,
+    )
+
+
+def results_of(runs, name="comparison", **fields):
+    top = sorted({top for one in runs if one.method != "all" for top in one.selections})
+    classifiers = list(dict.fromkeys(name for one in runs for _, name in one.evaluations))
+    return Results(name, list(runs), top or [10], classifiers or ["ann"], 0, **fields)
+
+
+def study(datasets, methods, top=(10, 50), repeats=5, classifiers=("ann",), **fields):
+    """Methods of falling quality, in the order given."""
+    runs = []
+    for data in datasets:
+        d = data.X.shape[1]
+        for place, method in enumerate(methods):
+            rng = generator("accuracy", data.name, method)
+            level = 0.55 if method == "random" else 0.8 - 0.01 * place + rng.normal(0, 0.02)
+            sizes = [d] if method == "all" else [size for size in top if size <= d]
+            accuracy = {k: level + 0.02 * np.log(k) + rng.normal(0, 0.02, repeats) for k in sizes}
+            runs.append(run(data, method, accuracy, classifiers))
+    return results_of(runs, **fields)
