@@ -1,9 +1,24 @@
 """Data sets: the catalogue, downloads, file readers and exports.
 
-Readers import pandas, SciPy and the like where they use them, so a cached set loads without.
+Readers import SciPy, openpyxl and the like only when a file needs them, so a cached set loads
+with NumPy alone.
 """
 
+from fsbench.data.checks import hazards
 from fsbench.data.dataset import Dataset, ReadOptions
-from fsbench.data.loading import load
+from fsbench.data.export import check_export, export_table
+from fsbench.data.inspection import catalogue_rows, describe, summary
+from fsbench.data.loading import fetch, load
 
-__all__ = ["Dataset", "ReadOptions", "load"]
+__all__ = [
+    "Dataset",
+    "ReadOptions",
+    "catalogue_rows",
+    "check_export",
+    "describe",
+    "export_table",
+    "fetch",
+    "hazards",
+    "load",
+    "summary",
+]

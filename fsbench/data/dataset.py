@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,11 @@ class Dataset:
     params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     credit: str = ""
     left_out: Mapping[str, str] = field(default_factory=dict)  # column -> why
-    target_name: str = "class"
     group_names: list[str] = field(default_factory=list)  # `groups` holds positions in this
+    target_column: str = "class"
+    id_column: str = "sample"
+    groups_column: str = "groups"
+    files: tuple[Path, ...] = ()  # the user's files that it was read from
 
     def __repr__(self) -> str:
         n, d = self.X.shape

@@ -1,15 +1,18 @@
-"""`load`: a name or a file in, a Dataset out."""
+"""A name or a file in, a Dataset out."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
-from fsbench.core.errors import unknown
+from fsbench.core.errors import InputError, unknown
 from fsbench.data.assembly import assemble
-from fsbench.data.catalogue import entries, find_entry
+from fsbench.data.catalogue import Entry, entries, find_entry
 from fsbench.data.dataset import Dataset, ReadOptions
 from fsbench.data.fetching import fetch_table
+from fsbench.data.labels import join_labels
 from fsbench.data.readers import read_table
+from fsbench.data.readers.formats import uncompressed_name
 
 
 def load(
@@ -24,13 +27,60 @@ def load(
     keep: Sequence[str] = (),
     sheet: str | None = None,
 ) -> Dataset:
+    """Load a data set, fetching it first if need be.
+
+    `source` is a name such as "ALLAML", "openml:ID", "uci:ID", "skfeature:NAME", or a file.
+    `target`, `id` and `groups` name the columns of the classes, the sample ids and the units
+    (such as patients) that a split must keep whole. `labels` is a second file that holds such
+    columns, joined by sample id. `drop` names columns to ignore, and `keep` covariates that every
+    classifier gets. `transpose` says that samples are columns; `sheet` picks one of a workbook.
+
+    Raises ValueError on bad input, and RuntimeError if a download fails.
+    """
     labels = str(labels) if labels else None
-    options = ReadOptions(target, labels, transpose, id, groups, tuple(drop), tuple(keep), sheet)
+    options = ReadOptions(target, labels, transpose, id, groups, _names(drop), _names(keep), sheet)
     if isinstance(source, str) and (entry := find_entry(source)):
-        options = replace(options, groups=groups or entry.groups)
-        data = assemble(entry.name, fetch_table(entry), options)
-        return replace(data, shares=entry.shares, params=entry.params, credit=entry.credit)
-    path = Path(source)
+        return _load_entry(entry, options)
+    path = Path(source).expanduser()
     if not path.exists():
-        raise unknown("data set", str(source), [entry.name for entry in entries()])
-    return assemble(path.stem, read_table(path, options), options)
+        raise _not_found(path)
+    if not path.is_file():
+        raise InputError(f"{path} is a folder or a stream; name one saved file.")
+    table, files = read_table(path, options), [path]
+    if labels:
+        files.append(Path(labels).expanduser())
+        table = join_labels(table, files[-1], options)
+    data = assemble(uncompressed_name(path).stem, table, options)
+    return replace(data, files=tuple(file.absolute() for file in files))
+
+
+def fetch(name: str, supplied: Path | None = None) -> Dataset:
+    """Put a named set in the cache, from the file or folder `supplied` if there is one."""
+    if (entry := find_entry(name)) is None:
+        raise _unknown_name(name, "A file needs no fetching: pass it as --data.")
+    return _load_entry(entry, ReadOptions(), supplied)
+
+
+def _load_entry(entry: Entry, options: ReadOptions, supplied: Path | None = None) -> Dataset:
+    if options.labels or options.transpose or options.sheet:
+        raise InputError(f"--labels, --transpose and --sheet are for files, not for {entry.name}.")
+    options = replace(options, groups=options.groups or entry.groups)
+    data = assemble(entry.name, fetch_table(entry, supplied), options)
+    return replace(data, shares=entry.shares, params=entry.params, credit=entry.credit)
+
+
+def _names(columns: Sequence[str]) -> tuple[str, ...]:
+    return (columns,) if isinstance(columns, str) else tuple(columns)
+
+
+def _not_found(path: Path) -> InputError:
+    if not path.suffix and path.parent == Path():
+        return _unknown_name(path.name, "No file has that name either.")
+    beside = [other.name for other in path.parent.glob("*")]
+    close = get_close_matches(path.name, beside, n=1)
+    way_out = f"did you mean {path.with_name(close[0])}?" if close else "check the path."
+    return InputError(f"The file {path} does not exist; {way_out}")
+
+
+def _unknown_name(name: str, advice: str) -> InputError:
+    return unknown("data set", name, [entry.name for entry in entries()], advice)

@@ -1,8 +1,13 @@
 """What every reader returns: a file's numbers and text, before any column is given a role."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
+
+TEXT = "text"  # why a column is left out; the only reason that earns a warning
+USUAL_TARGETS = ("class", "label", "target", "y")
 
 
 @dataclass
@@ -15,6 +20,7 @@ class Table:
     sample_ids: list[str] | None = None
     target: str | None = None  # the column that the format marks as the class
     left_out: dict[str, str] = field(default_factory=dict)  # column -> why
+    faults: dict[str, str] = field(default_factory=dict)  # column -> error, unless it is dropped
     informative: list[int] | None = None  # the true features of generated data
 
 
@@ -28,7 +34,7 @@ def cell_text(value: object) -> str:
     if isinstance(value, bytes):
         return value.decode()
     if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else repr(float(value) + 0.0).removesuffix(".0")
+        return "" if math.isnan(value) else repr(float(value) + 0.0).removesuffix(".0")
     return "" if value is None else str(value)
 
 
@@ -39,3 +45,9 @@ def column_text(values: np.ndarray) -> list[str]:
 def labelled_matrix(X: np.ndarray, y: np.ndarray, names: list[str] | None = None) -> Table:
     names = names or numbered_names(X.shape[1])
     return Table(X, names, {"class": column_text(y)}, target="class")
+
+
+def usual_target(names: Iterable[str]) -> str | None:
+    """The column that serves when no target is named, if just one has a usual name."""
+    found = [name for name in names if name.casefold() in USUAL_TARGETS]
+    return found[0] if len(found) == 1 else None

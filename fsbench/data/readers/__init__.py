@@ -1,27 +1,59 @@
-"""One reader for each file format."""
+"""One reader for each file format. Each is imported, with its library, when a file needs it."""
 
-import csv
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
-import numpy as np
-
+from fsbench.core.errors import FsbenchError, InputError
 from fsbench.data.dataset import ReadOptions
-from fsbench.data.table import Table, labelled_matrix
+from fsbench.data.readers.formats import detect_format, not_utf8
+from fsbench.data.readers.limits import TOO_LARGE
+from fsbench.data.table import Table
+
+# Format -> the module that holds `read_FORMAT`.
+MODULES = {
+    "delimited": "delimited",
+    "excel": "excel",
+    "parquet": "parquet",
+    "matlab": "matlab",
+    "npz": "arrays",
+    "arff": "weka",
+    "libsvm": "libsvm",
+    "h5ad": "h5ad",
+    "gct": "gct",
+    "geo": "geo",
+}
+SAMPLES_IN_ROWS = ("arff", "libsvm", "h5ad")
 
 
 def read_table(path: Path, options: ReadOptions) -> Table:
-    if path.suffix == ".mat":
-        from scipy.io import loadmat
+    with reading(path):
+        kind = detect_format(path)
+    if options.transpose and kind in SAMPLES_IN_ROWS:
+        raise InputError(f"{path.name} always has its samples in rows; leave out --transpose.")
+    if options.sheet and kind != "excel":
+        raise InputError(f"{path.name} is not a workbook; leave out --sheet.")
+    reader = getattr(import_module(f"{__name__}.{MODULES[kind]}"), f"read_{kind}")
+    with reading(path):
+        return reader(path, options)
 
-        arrays = loadmat(path)
-        return labelled_matrix(arrays["X"], arrays["Y"])
-    if path.suffix == ".npz":
-        with np.load(path, allow_pickle=False) as arrays:
-            return labelled_matrix(arrays["X"], arrays["y"])
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        header, *rows = csv.reader(file)
-    named = {options.target, options.id, options.groups, *options.drop, *options.keep}
-    numeric = [j for j, name in enumerate(header) if name not in named]
-    X = np.array([[float(row[j] or "nan") for j in numeric] for row in rows])
-    text = {name: [row[j] for row in rows] for j, name in enumerate(header) if name in named}
-    return Table(X, [header[j] for j in numeric], text)
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn whatever a library raises on a bad file into one line that names the file."""
+    try:
+        yield
+    except (FsbenchError, Warning):
+        raise
+    except UnicodeDecodeError as error:
+        raise not_utf8(path) from error
+    except MemoryError as error:
+        raise InputError(f"{path.name} does not fit in memory. {TOO_LARGE}") from error
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"Cannot open {path}: {error.strerror}; check the path.") from error
+    except Exception as error:  # the parsers raise dozens of types on a damaged file
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise InputError(
+            f"{path.name} is damaged or cut short ({cause}); copy or save it again."
+        ) from error

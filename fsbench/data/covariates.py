@@ -1,0 +1,32 @@
+"""The columns named by --keep, as numbers."""
+
+import numpy as np
+
+from fsbench.core.errors import InputError
+from fsbench.data.classes import MISSING_LABELS, refuse_spellings
+from fsbench.data.readers.numbers import parse_cells
+from fsbench.data.wording import quoted
+
+
+def code_covariate(name: str, cells: list[str]) -> dict[str, np.ndarray]:
+    """One column if the cells are numbers; else one for each level, as in "sex=F"."""
+    values, words = parse_cells(cells)
+    if not words:
+        if np.isinf(values).any():
+            raise InputError(f"The kept column {name!r} holds an infinite value; empty that cell.")
+        return {name: values}
+    if not np.isnan(values).all():
+        raise InputError(
+            f"The kept column {name!r} mixes numbers with text such as "
+            f"{quoted(next(iter(words.values())))}; make it all numbers or all words."
+        )
+    refuse_spellings(name, cells)
+    levels = sorted(set(cells) - MISSING_LABELS)
+    if 2 * len(levels) > len(cells):
+        raise InputError(
+            f"The kept column {name!r} has {len(levels)} different texts in {len(cells)} samples, "
+            "too many to code; keep numbers or a few categories."
+        )
+    text = np.array(cells)
+    is_known = np.isin(text, levels)
+    return {f"{name}={level}": np.where(is_known, text == level, np.nan) for level in levels}

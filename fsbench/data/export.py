@@ -1,0 +1,172 @@
+"""Writing a data set, or some of its features, in a format that `load` reads back."""
+
+import csv
+import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fsbench.core.errors import InputError
+from fsbench.core.files import replacing
+from fsbench.core.progress import track
+from fsbench.core.text import csv_cell
+from fsbench.data.dataset import Dataset
+
+EXCEL_ROWS, EXCEL_COLUMNS = 1_048_576, 16_384
+Column = tuple[str, np.ndarray]
+
+
+def check_export(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any work is done, a path that `export_table` would refuse."""
+    for source in inputs:
+        with suppress(OSError):  # one of the two does not exist
+            if path.resolve().samefile(source):
+                raise InputError(f"Exporting to {path} would overwrite an input; use another name.")
+    if path.suffix.casefold() not in WRITERS:
+        raise InputError(f"Cannot export to {path.name}; end the name in {', '.join(WRITERS)}.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; give the name of a file to export to.")
+
+
+def export_table(
+    data: Dataset, columns: np.ndarray | None, path: Path, inputs: Iterable[Path] = ()
+) -> None:
+    """Write ids, these features (all, for None), covariates, groups and class. Gaps stay gaps."""
+    check_export(path, [*inputs, *data.files])
+    if columns is not None:
+        names = [data.feature_names[column] for column in columns]
+        data = replace(data, X=data.X[:, columns], feature_names=names)
+    with replacing(path) as partial:
+        WRITERS[path.suffix.casefold()](data, partial)
+
+
+def _labels(names: list[str], codes: np.ndarray) -> np.ndarray:
+    """Whole numbers as numbers, so that a class -1 is not guarded like a formula."""
+    is_whole = all(
+        n.removeprefix("-").isdecimal() and len(n) < 16 and str(int(n)) == n for n in names
+    )
+    return np.array([int(name) for name in names] if is_whole else names)[codes]
+
+
+def _columns(data: Dataset) -> list[Column]:
+    taken = {*data.feature_names, *data.covariate_names}
+
+    def heading(name: str) -> str:
+        while name in taken:
+            name += "_"
+        taken.add(name)
+        return name
+
+    target = heading(data.target_column)
+    columns = [(heading(data.id_column), np.array(data.sample_ids))] if data.sample_ids else []
+    columns += zip(data.feature_names, data.X.T, strict=True)
+    if data.covariates is not None:
+        columns += zip(data.covariate_names, data.covariates.T, strict=True)
+    if data.groups is not None:
+        columns.append((heading(data.groups_column), _groups(data, data.groups)))
+    return [*columns, (target, _labels(data.class_names, data.y))]
+
+
+def _groups(data: Dataset, codes: np.ndarray) -> np.ndarray:
+    return _labels(data.group_names, codes) if data.group_names else codes
+
+
+def _rows(data: Dataset) -> Iterator[Iterable[Any]]:
+    """The header and then each sample, as Python values."""
+    columns = _columns(data)
+    yield [name for name, _ in columns]
+    step = max(1, (1 << 20) // len(columns))
+    with track("Exporting", len(data.y)) as advance:
+        for start in range(0, len(data.y), step):
+            block = [values[start : start + step].tolist() for _, values in columns]
+            yield from zip(*block, strict=True)
+            advance(len(block[0]))
+
+
+def _write_text(data: Dataset, path: Path) -> None:
+    delimiter = "\t" if path.suffix.casefold() == ".tsv" else ","
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+        writer.writerows(map(csv_cell, row) for row in _rows(data))
+
+
+def _write_excel(data: Dataset, path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    if len(data.y) >= EXCEL_ROWS or len(_columns(data)) > EXCEL_COLUMNS:
+        raise InputError(
+            f"A sheet holds {EXCEL_COLUMNS:,} columns and {EXCEL_ROWS:,} rows at most; export "
+            "fewer features, or to .csv."
+        )
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("data")
+
+    def cell(value: str | float) -> Any:
+        # Left to itself, openpyxl takes "=A1" for a formula and rounds numbers to 16 digits.
+        if isinstance(value, str):
+            text, kind = ILLEGAL_CHARACTERS_RE.sub(" ", value), "s"
+        elif math.isnan(value):
+            return None
+        else:
+            text, kind = repr(value), "n"
+        typed = WriteOnlyCell(sheet, text)
+        typed.data_type = kind
+        return typed
+
+    for row in _rows(data):
+        sheet.append([cell(value) for value in row])
+    book.save(path)
+
+
+def _write_parquet(data: Dataset, path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    names, columns = zip(*_columns(data), strict=True)
+    pq.write_table(pa.table([pa.array(values) for values in columns], list(names)), path)
+
+
+def _arrays(data: Dataset) -> dict[str, Any]:
+    arrays = {"X": data.X, "y": _labels(data.class_names, data.y)}
+    arrays["feature_names"] = np.array(data.feature_names)
+    if data.sample_ids:
+        arrays["sample_ids"] = np.array(data.sample_ids)
+    if data.groups is not None:
+        arrays["groups"] = _groups(data, data.groups)
+    if data.covariates is not None:
+        arrays |= {"covariates": data.covariates, "covariate_names": np.array(data.covariate_names)}
+    return arrays
+
+
+def _write_npz(data: Dataset, path: Path) -> None:
+    with path.open("wb") as file:
+        np.savez(file, **_arrays(data))
+
+
+def _write_matlab(data: Dataset, path: Path) -> None:
+    from scipy.io import savemat
+
+    if data.X.nbytes >= 2**31:
+        raise InputError("A MATLAB 5 file holds 2 GB at most; export to .npz or .parquet.")
+    arrays = _arrays(data)
+    arrays["Y"] = arrays.pop("y")
+    # An array of objects becomes a cell array, whose texts need no padding.
+    cells = {name: a.astype(object) if a.dtype.kind == "U" else a for name, a in arrays.items()}
+    with path.open("wb") as file:
+        savemat(file, cells, oned_as="column")
+
+
+WRITERS: dict[str, Callable[[Dataset, Path], None]] = {
+    ".csv": _write_text,
+    ".tsv": _write_text,
+    ".xlsx": _write_excel,
+    ".parquet": _write_parquet,
+    ".npz": _write_npz,
+    ".mat": _write_matlab,
+}

@@ -1,0 +1,97 @@
+"""Files of named arrays: npz here, and what MATLAB files share with it."""
+
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from fsbench.core.errors import InputError
+from fsbench.core.memory import require_memory
+from fsbench.data.dataset import ReadOptions
+from fsbench.data.readers.limits import TOO_LARGE
+from fsbench.data.table import USUAL_TARGETS, Table, column_text, numbered_names
+from fsbench.data.wording import listed
+
+MATRIX_NAMES = ("x", "fea", "data", "features")
+LABEL_NAMES = ("y", "gnd", "labels", *USUAL_TARGETS)
+REAL_KINDS = "biuf"
+
+
+def read_npz(path: Path, options: ReadOptions) -> Table:
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+    require_memory(size, f"Reading {path.name}", TOO_LARGE)
+    arrays = {}
+    with np.load(path, allow_pickle=False) as stored:
+        for name in stored.files:
+            try:
+                arrays[name] = np.asarray(stored[name])
+            except ValueError as error:
+                if "pickle" not in str(error):
+                    raise
+                raise InputError(
+                    f"{name!r} in {path.name} is a pickled array, which could run code when "
+                    "read; save it as numbers, or as text with .astype(str)."
+                ) from None
+    return arrange_arrays(path, arrays, options)
+
+
+def arrange_arrays(path: Path, arrays: dict[str, np.ndarray], options: ReadOptions) -> Table:
+    """One matrix of features; every vector with a value for each sample annotates it."""
+    matrices = [name for name, a in arrays.items() if a.ndim == 2 and min(a.shape) > 1]
+    matrix = _first_of(MATRIX_NAMES, arrays) or (matrices[0] if len(matrices) == 1 else None)
+    if matrix is None:
+        raise InputError(
+            f"{path.name} has no matrix called X; it holds {listed(arrays, 10) or 'nothing'}. "
+            "Save the features as X, with samples in rows, and the classes as y."
+        )
+    X = arrays.pop(matrix)
+    if X.ndim != 2 or X.dtype.kind not in REAL_KINDS:
+        raise InputError(
+            f"{matrix} in {path.name} must be a matrix of real numbers, but it has shape "
+            f"{X.shape} and type {X.dtype}."
+        )
+    X = X.T if options.transpose else X
+    n, d = X.shape
+    target = options.target or _first_of(LABEL_NAMES, arrays)
+    if target in arrays and not options.labels:
+        arrays[target] = _labels(path, target, arrays[target], X.shape)
+
+    names = _names(path, arrays, "feature_names", d) or numbered_names(d)
+    table = Table(X, names, sample_ids=_names(path, arrays, "sample_ids", n), target=target)
+    if table.sample_ids:
+        table.annotations["sample_ids"] = table.sample_ids
+        table.left_out["sample_ids"] = "sample ids"
+    if "covariates" in arrays and "covariate_names" in arrays:
+        columns = arrays.pop("covariates").reshape(n, -1).T
+        names = _names(path, arrays, "covariate_names", len(columns)) or []
+        arrays |= dict(zip(names, columns, strict=True))
+    for name, array in arrays.items():
+        if array.size == n and n in array.shape:
+            table.annotations[name] = column_text(array)
+    return table
+
+
+def _first_of(usual: Iterable[str], names: Iterable[str]) -> str | None:
+    return next((name for wanted in usual for name in names if name.casefold() == wanted), None)
+
+
+def _labels(path: Path, name: str, y: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    n, d = shape
+    if y.size == n:
+        return y.ravel()
+    is_indicator = y.ndim == 2 and len(y) == n and y.dtype.kind in REAL_KINDS
+    if is_indicator and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
+        return y.argmax(axis=1)
+    advice = "add or remove --transpose" if y.size == d else "give one class for each row"
+    raise InputError(f"{name} in {path.name} has {y.size} values for {n} rows; {advice}.")
+
+
+def _names(path: Path, arrays: dict[str, np.ndarray], key: str, count: int) -> list[str] | None:
+    if key not in arrays:
+        return None
+    names = column_text(arrays.pop(key))
+    if len(names) != count:
+        raise InputError(f"{key} in {path.name} has {len(names)} names where {count} are needed.")
+    return names

@@ -1,0 +1,90 @@
+"""CSV, TSV and their kin.
+
+The csv module splits the lines and NumPy converts them. pandas would be no faster on a wide
+table, and would pad short rows, rename repeated columns and round differently.
+"""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+from fsbench.core.errors import InputError
+from fsbench.data.dataset import ReadOptions
+from fsbench.data.readers.grid import Grid, Row, read_grid
+from fsbench.data.readers.numbers import parse_cell
+from fsbench.data.readers.streams import count_lines, open_text
+from fsbench.data.table import Table
+
+DELIMITERS = "\t;,|"
+LINES_SAMPLED = 30
+CHARACTERS_SAMPLED = 1 << 21
+CELLS_SAMPLED_IN_A_LINE = 50
+
+
+def read_delimited(path: Path, options: ReadOptions) -> Table:
+    most_rows = count_lines(path)
+    with open_text(path) as file:
+        start, sample = _start(file)
+        delimiter = _delimiter(path, sample)
+        rows = split_lines(path, chain(start, file), delimiter)
+        return read_grid(Grid(path.name, rows, most_rows, delimiter), options)
+
+
+def split_lines(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    if delimiter == " ":
+        lines = (f"{line.strip()}\n" for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"Line {line} of {path.name} has a quotation mark that does not pair up ({error}); "
+            "correct it, or copy the file again if it was cut short."
+        ) from None
+
+
+def _start(file: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The first lines, and those of them that are neither blank nor comments."""
+    start, sample, size = [], [], 0
+    for line in file:
+        start.append(line)
+        if line.strip() and not line.startswith("#"):
+            sample.append(line)
+            size += len(line)
+        if len(sample) >= (LINES_SAMPLED if size < CHARACTERS_SAMPLED else 5):
+            break
+    return start, sample or start
+
+
+def _delimiter(path: Path, sample: list[str]) -> str:
+    """The one that yields the most numbers, and then the most lines of one width."""
+    scores = {mark: _score(sample, mark) for mark in DELIMITERS}
+    best = max(scores, key=scores.__getitem__)
+    if any(scores[best]):
+        return best
+    if any(_score(sample, " ")) or not "".join(sample).strip():
+        return " "
+    raise InputError(
+        f"{path.name} has only one column; separate its cells by commas, semicolons or tabs, "
+        "and do not put whole lines in quotes."
+    )
+
+
+def _score(sample: list[str], delimiter: str) -> tuple[int, int]:
+    if 2 * sum(delimiter in line for line in sample) < len(sample):
+        return 0, 0
+    try:
+        rows = [next(csv.reader([line], delimiter=delimiter)) for line in sample]
+    except csv.Error:  # a cell of absurd length
+        return 0, 0
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not widths:
+        return 0, 0
+    cells = (cell for cells in rows for cell in cells[:CELLS_SAMPLED_IN_A_LINE])
+    numbers = sum(parse_cell(cell.replace(",", ".")) is not None for cell in cells)
+    return numbers, max(widths.values())

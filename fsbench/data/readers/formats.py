@@ -1,0 +1,87 @@
+"""Telling a file's format from its first bytes, since names often mislead."""
+
+import re
+import zipfile
+from pathlib import Path
+
+from fsbench.core.errors import InputError
+from fsbench.data.readers.streams import COMPRESSED_SUFFIXES, open_bytes
+
+BINARY_SUFFIXES = (".npz", ".xlsx", ".xlsm", ".parquet", ".h5ad")
+FOREIGN_SUFFIXES = (".rds", ".rda", ".rdata", ".pkl", ".pickle", ".npy", ".sav", ".dta", ".json")
+SUPPORTED = "CSV, TSV, xlsx, Parquet, MATLAB, npz, ARFF, LIBSVM, h5ad, GCT or a GEO series matrix"
+TEXT_STARTS = {
+    "gct": re.compile(rb"#1\.[23]\s"),
+    "geo": re.compile(rb"!(Series|Sample|series)_"),
+    "arff": re.compile(rb"(%.*\n\s*)*@relation\s", re.IGNORECASE),
+    "libsvm": re.compile(rb"(#.*\n)*[-+\d.]+[ \t]+(qid:\d+ )?\d+:[-+\d.]"),
+}
+TEXT_SUFFIXES = {".arff": "arff", ".libsvm": "libsvm", ".svm": "libsvm", ".svmlight": "libsvm"}
+
+
+def uncompressed_name(path: Path) -> Path:
+    return Path(path.stem if path.suffix.casefold() in COMPRESSED_SUFFIXES else path.name)
+
+
+def not_utf8(path: Path) -> InputError:
+    return InputError(
+        f'{path.name} is not UTF-8 text; save it as UTF-8 (in Excel, "CSV UTF-8"), or as xlsx.'
+    )
+
+
+def detect_format(path: Path) -> str:
+    with open_bytes(path) as file:
+        start = file.read(4096)
+    text = start.removeprefix(b"\xef\xbb\xbf").lstrip()
+    suffix = uncompressed_name(path).suffix.casefold()
+    _refuse_what_is_not_data(path, start, text, suffix)
+    if binary := _binary_format(path, start, suffix):
+        if path.suffix.casefold() in COMPRESSED_SUFFIXES:
+            raise InputError(f"Only text files can be read compressed; decompress {path.name}.")
+        return binary
+    if suffix in BINARY_SUFFIXES:
+        raise InputError(
+            f"{path.name} is damaged, or is not the {suffix} file that its name says; copy it "
+            "again, or correct its name."
+        )
+    if b"\0" in start:
+        raise not_utf8(path)
+    by_content = (name for name, pattern in TEXT_STARTS.items() if pattern.match(text))
+    return next(by_content, TEXT_SUFFIXES.get(suffix, "delimited"))
+
+
+def _refuse_what_is_not_data(path: Path, start: bytes, text: bytes, suffix: str) -> None:
+    if not start:
+        raise InputError(f"{path.name} is empty (0 bytes); save or copy it again.")
+    if text.startswith(b"version https://git-lfs"):
+        raise InputError(f"{path.name} is a Git LFS pointer, not the data; run `git lfs pull`.")
+    if text.lower().startswith((b"<!doctype", b"<html", b"<?xml", b"<table")):
+        raise InputError(
+            f"{path.name} is a web page or XML; download the raw file, or save as CSV."
+        )
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(
+            f"{path.name} is an old (.xls) or password-protected workbook; save it as plain xlsx."
+        )
+    if suffix in FOREIGN_SUFFIXES:
+        raise InputError(f"fsbench does not read {suffix} files; save the table as {SUPPORTED}.")
+
+
+def _binary_format(path: Path, start: bytes, suffix: str) -> str | None:
+    if start.startswith(b"MATLAB ") or suffix == ".mat":
+        return "matlab"
+    if start.startswith(b"\x89HDF"):
+        return "h5ad"
+    if start.startswith(b"PAR1\x15"):
+        return "parquet"
+    if not start.startswith(b"PK\x03\x04"):
+        return None
+    if path.suffix.casefold() in COMPRESSED_SUFFIXES:
+        return "zip"
+    with zipfile.ZipFile(path) as archive:
+        members = archive.namelist()
+    if "xl/workbook.xml" in members:
+        return "excel"
+    if all(member.endswith(".npy") for member in members):
+        return "npz"
+    raise InputError(f"{path.name} is a zip archive; unpack it, or save the table as {SUPPORTED}.")

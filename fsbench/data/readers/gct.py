@@ -1,0 +1,68 @@
+"""GenePattern's GCT matrices (versions 1.2 and 1.3) and CLS labels."""
+
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from fsbench.core.errors import InputError
+from fsbench.data.dataset import ReadOptions
+from fsbench.data.readers.delimited import split_lines
+from fsbench.data.readers.grid import Grid, tabulate, tidy
+from fsbench.data.readers.streams import count_lines, open_text
+from fsbench.data.table import Table, usual_target
+
+
+def read_gct(path: Path, options: ReadOptions) -> Table:
+    most_rows = count_lines(path)
+    with open_text(path) as file:
+        # Descriptions are free text, in which a quotation mark means nothing.
+        lines = (line.replace('"', "") for line in file)
+        rows = (row for row in split_lines(path, lines, "\t") if any(row[1]))
+        _, (_, sizes), (_, header) = islice(rows, 3)
+        counts = [int(size) for size in " ".join(sizes).split()]
+        genes, samples, about_genes, about_samples = counts if len(counts) > 2 else (*counts, 1, 0)
+        first = 1 + about_genes
+        annotations = {
+            tidy(cells[0]): [tidy(cell) for cell in cells[first : first + samples]]
+            for _, cells in islice(rows, about_samples)
+        }
+        body = ((line, cells[:1] + cells[first:]) for line, cells in rows)
+        grid = Grid(path.name, body, most_rows, "\t")
+        names = [tidy(cell) for cell in header[:1] + header[first:]]
+        # Samples cannot be dropped here, as CLS labels go by position.
+        drop = tuple(name for name in options.drop if name not in names)
+        table = tabulate(grid, names, body, replace(options, transpose=True, drop=drop))
+    found = len(table.names) + len(table.annotations), len(table.X)
+    if found[0] < genes or found[1] != samples:
+        raise InputError(
+            f"Line 2 of {path.name} promises {genes} genes and {samples} samples, but it holds "
+            f"{found[0]} and {found[1]}; copy it again if it was cut short, or correct that line."
+        )
+    if any(len(cells) != samples for cells in annotations.values()):
+        raise ValueError("a row about the samples is too short")
+    table.annotations |= annotations
+    table.target = table.target or usual_target(annotations)
+    return table
+
+
+def read_cls(path: Path) -> list[str]:
+    """The label of each sample, in order. The file gives names, or codes for its list of names."""
+    count_lines(path)
+    with open_text(path) as file:
+        lines = [line for line in map(str.strip, file) if line]
+    if len(lines) < 3 or not lines[0][0].isdigit() or not lines[1].startswith("#"):
+        raise InputError(
+            f"{path.name} is not a CLS file of classes; it needs three lines: the counts, "
+            "'#' and the class names, and the labels."
+        )
+    names, labels = lines[1][1:].split(), " ".join(lines[2:]).split()
+    if len(labels) != int(lines[0].split()[0]):
+        raise InputError(
+            f"{path.name} promises {lines[0].split()[0]} labels but holds {len(labels)}; "
+            "correct it, or copy it again."
+        )
+    used = list(dict.fromkeys(labels))
+    for codes in (names, [str(code) for code in range(len(names))]):
+        if set(used) <= set(codes):
+            return [names[codes.index(label)] for label in labels]
+    return [names[used.index(label)] for label in labels] if len(used) == len(names) else labels

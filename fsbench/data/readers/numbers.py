@@ -1,0 +1,107 @@
+"""From the text of cells to numbers, under one decimal mark for the whole file."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from fsbench.core.errors import InputError
+
+MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "?", ".", "-", "--", "–", "—", "null", "none"}
+MISSING |= {"missing", "\\n", "#n/a", "#div/0!", "#num!", "#null!", "#value!"}
+WORD_VALUES = dict.fromkeys(MISSING, math.nan) | {"true": 1.0, "false": 0.0}
+COMMON_GAPS = dict.fromkeys(("", "NA", "N/A", "?", "#N/A", "null"), "nan")
+
+WITH_ONE_MARK = re.compile(r"[+-]?\d*([.,])\d+([eE][+-]?\d+)?")
+COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+WHOLE = re.compile(r"[+-]?[1-9]\d{0,2}")
+# Grouped digits that can mean only one thing: 1 234, 1'234, 1,234.5 and 1,234,567.
+GROUPED = {
+    mark: re.compile(
+        rf"[+-]?[1-9]\d{{0,2}}(([\s'’]\d{{3}})+([{mark}]\d+)?"
+        rf"|([{other}]\d{{3}})+([{mark}]\d+|[{other}]\d{{3}}))"
+    )
+    for mark, other in (".,", ",.")
+}
+GROUPING = {".": re.compile(r"[\s'’,]"), ",": re.compile(r"[\s'’.]")}
+CELLS_SAMPLED_IN_A_ROW = 200
+
+
+def parse_cell(cell: str, mark: str = ".") -> float | None:
+    """The number in a cell, NaN if it is missing, or None if it is text."""
+    text = cell.strip().replace("−", "-")
+    if (value := WORD_VALUES.get(text.casefold())) is not None:
+        return value
+    if GROUPED[mark].fullmatch(text):
+        text = GROUPING[mark].sub("", text)
+    if not _is_plain(text, mark):
+        return None
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return None
+
+
+def parse_cells(
+    cells: Sequence[str], mark: str = ".", suspects: Iterable[int] = ()
+) -> tuple[np.ndarray, dict[int, str]]:
+    """The numbers, NaN where there is none, and the cells that hold text, by position.
+
+    `suspects` are positions where text is likely; naming them keeps the rest on the fast path.
+    """
+    plain = list(map(COMMON_GAPS.get, cells, cells))
+    singly = list(suspects)
+    for position in singly:
+        plain[position] = "nan"
+    values, joined = None, "\0".join(plain)
+    if _is_plain(joined, mark) and joined.count("\0") == len(cells) - 1:
+        with suppress(ValueError):
+            pointed = plain if mark == "." else joined.replace(",", ".").split("\0")
+            values = np.array(pointed, dtype=np.float64)
+    if values is None:
+        values, singly = np.full(len(cells), np.nan), list(range(len(cells)))
+    words = {}
+    for position in singly:
+        if (value := parse_cell(cells[position], mark)) is None:
+            words[position] = cells[position].strip()
+        else:
+            values[position] = value
+    return values, words
+
+
+def decimal_mark(rows: Iterable[tuple[str, Sequence[str]]], delimiter: str) -> str:
+    """The mark that most of these cells use. Each row comes with its place in the file."""
+    marked: list[tuple[str, str, int, str]] = []
+    with_whole_numbers = set()
+    for place, cells in rows:
+        for column, cell in enumerate(map(str.strip, cells[:CELLS_SAMPLED_IN_A_ROW])):
+            if match := WITH_ONE_MARK.fullmatch(cell):
+                marked.append((match[1], place, column, cell))
+            elif WHOLE.fullmatch(cell):
+                with_whole_numbers.add(column)
+            elif GROUPED[","].fullmatch(cell) and not GROUPED["."].fullmatch(cell):
+                marked.append((",", place, column, cell))
+    if not marked:
+        return "."
+    mark = Counter(found[0] for found in marked).most_common(1)[0][0]
+    marked = [found for found in marked if found[0] == mark]
+    # Semicolons separate the cells exactly where the comma is the decimal mark.
+    is_usual = (mark == ",") == (delimiter == ";")
+    if is_usual or not all(COULD_BE_THOUSANDS.fullmatch(cell) for *_, cell in marked):
+        return mark
+    for _, place, column, cell in marked:
+        if mark == "," or column in with_whole_numbers:
+            raise InputError(
+                f"{place} holds {cell!r}, which could be {cell.replace(mark, '')} or a fraction; "
+                "save the table with commas between cells, decimal points and no thousands "
+                "separators."
+            )
+    return mark
+
+
+def _is_plain(text: str, mark: str) -> bool:
+    """`float` would take the id 309_1 for 3091."""
+    return "_" not in text and ("," if mark == "." else ".") not in text
