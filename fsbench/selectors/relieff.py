@@ -1,0 +1,55 @@
+"""ReliefF."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from fsbench.core.parameters import Count
+from fsbench.core.seeds import generator
+from fsbench.selectors.base import Selector
+from fsbench.selectors.problem import Problem, Ranking
+
+ANCHORS_AT_ONCE = 64
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class ReliefF(Selector):
+    """Rewards features on which a row differs from near rows of other classes, but not its own.
+
+    With δ_j(a, b) = |a_j − b_j| / range_j, the distance Σ_j δ_j, class shares p, and δ̄_j(i, c) the
+    mean over the `neighbours` rows of class c nearest to row i,
+
+        score_j = mean_i [ Σ_{c ≠ y_i} p_c / (1 − p_{y_i}) · δ̄_j(i, c) − δ̄_j(i, y_i) ]
+
+    The mean runs over at most `anchors` rows drawn at random; neighbours come from all rows.
+    """
+
+    neighbours: Count = 10
+    anchors: Count = 2000
+
+    citation = "Kononenko, Estimating Attributes: Analysis and Extensions of RELIEF (1994)"
+
+    def _rank(self, problem: Problem) -> Ranking:
+        (n, d), y = problem.X.shape, problem.y
+        ranges = np.ptp(problem.X, axis=0).astype(np.float64)
+        X = problem.X / np.where(ranges > 0, ranges, 1)
+        members = [np.flatnonzero(y == c) for c in range(problem.n_classes)]
+        p = np.bincount(y) / n
+        anchors = generator(problem.seed, "anchors").permutation(n)[: self.anchors]
+        total = np.zeros(d)
+        for batch in np.split(anchors, range(ANCHORS_AT_ONCE, len(anchors), ANCHORS_AT_ONCE)):
+            # In this order the small batch, not X, is what is read again and again.
+            for i, distances in zip(batch, cdist(X, X[batch], "cityblock").T, strict=True):
+                for c, rows in enumerate(members):
+                    others = rows[rows != i]
+                    if len(others):
+                        near = others[_smallest(distances[others], self.neighbours)]
+                        weight = -1 if c == y[i] else p[c] / (1 - p[y[i]])
+                        total += weight * np.abs(X[near] - X[i]).mean(axis=0)
+        return Ranking(total / len(anchors))
+
+
+def _smallest(values: np.ndarray, count: int) -> np.ndarray:
+    """The positions of up to `count` smallest values."""
+    return values.argpartition(min(count, len(values)) - 1)[:count]
