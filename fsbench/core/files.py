@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from fsbench.core.errors import RunError
+from fsbench.core.errors import InputError, RunError
 
 PARTIAL_PREFIX = ".partial-"
 
@@ -20,6 +20,13 @@ def downloads_folder() -> Path:
 
 def runs_folder() -> Path:
     return Path(os.environ.get("FSBENCH_HOME") or ".fsbench").expanduser() / "runs"
+
+
+def require_folder(folder: Path) -> None:
+    """Refuse an output folder that cannot be written, before the work and not after it."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest} is not a folder that can be written to; choose another --out.")
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 from fsbench.core.errors import InputError, unknown
 
 
-def _as_tuple(value: Any) -> Any:
+def as_tuple(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else (value,)
 
 
@@ -18,7 +18,7 @@ CountOrZero = Annotated[int, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(ge=0, lt=1)]
-Widths = Annotated[tuple[Count, ...], Field(min_length=1), BeforeValidator(_as_tuple)]
+Widths = Annotated[tuple[Count, ...], Field(min_length=1), BeforeValidator(as_tuple)]
 
 
 @cache

@@ -39,3 +39,26 @@ def gated_amsgrad(
             top = v if v > peak[j, h] else peak[j, h]
             mean[j, h], square[j, h], peak[j, h] = m, v, top
             W[j, h] -= size * m / (np.sqrt(top) * correction + eps)
+
+
+@kernel
+def low_rank_amsgrad(
+    left: np.ndarray,
+    right: np.ndarray,
+    tile: int,
+    W: np.ndarray,
+    mean: np.ndarray,
+    square: np.ndarray,
+    peak: np.ndarray,
+    gates: np.ndarray,
+    gate_grad: np.ndarray,
+    step_size: float,
+    root_correction: float,
+    epsilon: float,
+) -> None:
+    """`gated_amsgrad` with G = leftᵀ right, formed `tile` rows at a time to stay in the cache."""
+    for start in range(0, len(W), tile):
+        rows = slice(start, start + tile)
+        G = np.dot(np.ascontiguousarray(left[:, rows]).T, right)
+        state = W[rows], G, mean[rows], square[rows], peak[rows], gates[rows], gate_grad[rows]
+        gated_amsgrad(*state, step_size, root_correction, epsilon)

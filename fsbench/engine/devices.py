@@ -33,6 +33,8 @@ def resolve_devices(name: str) -> list[str]:
 
 @cache
 def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  # loads the BLAS that Numba calls, so that it is found
+
     return ThreadpoolController()
 
 

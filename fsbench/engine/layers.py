@@ -15,12 +15,14 @@ Activation = Literal["relu", "tanh", "leaky"]
 
 LEAK = 0.2
 NARROW = 16
+LARGE = 4e7
 
 
 def product(a: Tensor, b: Tensor, out: Tensor | None = None) -> Tensor:
     """(M, i, j) @ (M, j, k), outside autograd."""
-    if a.is_cpu and b.shape[2] < NARROW:
-        # MKL is several times slower than OpenBLAS on the few columns of a class layer.
+    if a.is_cpu and (b.shape[2] < NARROW or a.shape[1] * a.shape[2] * b.shape[2] > LARGE):
+        # NumPy's OpenBLAS beats torch's MKL on AMD: several times over on the few columns of a
+        # class layer, and by a fifth on large products.
         with np.errstate(all="ignore"):
             result = np.matmul(a.numpy(), b.numpy(), out=None if out is None else out.numpy())
         return torch.from_numpy(result)

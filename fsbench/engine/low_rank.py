@@ -8,8 +8,9 @@ from torch import Tensor
 from fsbench.engine.layers import product
 from fsbench.engine.optimiser import BETA1, BETA2, Adam
 
-# The Triton kernel forms its gradient tile from all the factors' rows at once.
-TRITON_LARGEST_RANK = 128
+# Up to this rank the factors fit the cache, and the gradient need never reach memory.
+LOW_RANK = 128
+TILE_ENTRIES = 2**15
 
 
 class LowRankAMSGrad(Adam):
@@ -26,35 +27,39 @@ class LowRankAMSGrad(Adam):
 
         Shapes: left (M, r, d), right (M, r, H), s and gate_grad (M, 1, d).
         """
-        gates = self.ones if s is None else s
-        if self.uses_triton and left.shape[1] <= TRITON_LARGEST_RANK:
-            from fsbench.engine.triton_kernels import low_rank_amsgrad
-
-            self.steps.add_(1)
-            low_rank_amsgrad(self, left, right, gates)
-            return
-        product(left.mT, right, out=self.grads[0])
         if left.is_cpu:
-            self._step_in_one_pass(gates)
+            self._step_with_numba(left, right, s)
+        elif self.uses_triton and left.shape[1] <= LOW_RANK:
+            self._step_with_triton(left, right, s)
         else:
-            self._step_with_torch(s)
+            self._step_with_torch(left, right, s)
 
-    def _step_with_torch(self, s: Tensor | None) -> None:
+    def _step_with_torch(self, left: Tensor, right: Tensor, s: Tensor | None) -> None:
+        G = product(left.mT, right, out=self.grads[0])
         if s is not None:
-            torch.sum(self.params[0] * self.grads[0], dim=2, out=self.gate_grad[:, 0])
-            self.grads[0].mul_(s.mT)
+            torch.sum(self.params[0] * G, dim=2, out=self.gate_grad[:, 0])
+            G.mul_(s.mT)
         self.step()
 
-    def _step_in_one_pass(self, gates: Tensor) -> None:
-        from fsbench.engine.cpu_kernels import gated_amsgrad
+    def _step_with_triton(self, left: Tensor, right: Tensor, s: Tensor | None) -> None:
+        from fsbench.engine.triton_kernels import low_rank_amsgrad
+
+        self.steps.add_(1)
+        low_rank_amsgrad(self, left, right, self.ones if s is None else s, self.gate_grad)
+
+    def _step_with_numba(self, left: Tensor, right: Tensor, s: Tensor | None) -> None:
+        from fsbench.engine.cpu_kernels import gated_amsgrad, low_rank_amsgrad
 
         t = float(self.steps.add_(1))
-        matrices = (*self.params, *self.grads, *self.means, *self.squares, *self.peaks)
-        gated_amsgrad(
-            *(matrix.flatten(0, 1).numpy() for matrix in matrices),
-            gates.view(-1).numpy(),
-            self.gate_grad.view(-1).numpy(),
-            float(self.learning_rate) / (1 - BETA1**t),
-            (1 - BETA2**t) ** -0.5,
-            self.epsilon,
-        )
+        sizes = float(self.learning_rate) / (1 - BETA1**t), (1 - BETA2**t) ** -0.5, self.epsilon
+        gates = self.ones if s is None else s
+        state = (*self.params, *self.means, *self.squares, *self.peaks)
+        if left.shape[1] > LOW_RANK:
+            product(left.mT, right, out=self.grads[0])
+        for m in range(len(left)):
+            W, *rest = (part[m].numpy() for part in (*state, gates[:, 0], self.gate_grad[:, 0]))
+            if left.shape[1] > LOW_RANK:
+                gated_amsgrad(W, self.grads[0][m].numpy(), *rest, *sizes)
+            else:
+                factors = left[m].contiguous().numpy(), right[m].contiguous().numpy()
+                low_rank_amsgrad(*factors, -(-TILE_ENTRIES // W.shape[1]), W, *rest, *sizes)

@@ -1,6 +1,5 @@
 """The base of the neural selectors, which fit many splits as one stack of models."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,6 +7,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from fsbench.core.grouping import map_alike
 from fsbench.engine.devices import resolve_devices
 from fsbench.engine.stack import Stack, in_stacks
 from fsbench.selectors.base import Selector
@@ -37,17 +37,11 @@ class StackedSelector(Selector):
         return stack.column([p.overrides.get(name, getattr(self, name)) for p in problems])
 
     def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
-        alike = defaultdict(list)
-        for position, problem in enumerate(problems):
-            held_out = problem.validation and len(problem.validation[1])
-            alike[problem.shape, held_out].append(position)
-        rankings: dict[int, Ranking] = {}
-        for positions in alike.values():
-            members = [problems[position] for position in positions]
-            rankings.update(
-                zip(positions, self._settled(members[0])._rank_alike(members), strict=True)
-            )
-        return [rankings[position] for position in range(len(problems))]
+        return map_alike(
+            lambda alike: self._settled(alike[0])._rank_alike(alike),
+            problems,
+            lambda problem: (problem.shape, problem.validation and len(problem.validation[1])),
+        )
 
     def _rank_alike(self, problems: Sequence[Problem]) -> list[Ranking]:
         """Override this where one problem trains several networks."""

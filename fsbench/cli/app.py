@@ -1,0 +1,36 @@
+"""The Typer application that the commands register on."""
+
+from typing import Annotated
+
+import typer
+
+from fsbench import __version__
+from fsbench.cli.options import Debug
+
+app = typer.Typer(
+    name="fsbench",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # plain help starts faster
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"fsbench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+    debug: Debug = False,
+) -> None:
+    """Benchmark feature selection: which features, how accurate, how stable, and by which method.
+
+    Try: fsbench compare --method sieve --data planted --repeats 5
+    """

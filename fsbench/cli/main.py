@@ -1,0 +1,36 @@
+"""The entry point, and the one place that turns errors into messages and exit statuses."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from fsbench.cli.app import app
+from fsbench.cli.invocation import arguments
+from fsbench.cli.output import reporting, say
+from fsbench.core.errors import FsbenchError, InputError
+
+# Importing a command registers it; --help lists them in this order.
+for _name in ("fetch", "inspect", "train", "select", "evaluate", "compare", "plot", "listings"):
+    import_module(f"fsbench.cli.{_name}")
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    """Always ends in SystemExit: 0, 1 for a failed run, 2 for bad input, 130 for Ctrl-C."""
+    args = list(sys.argv[1:] if argv is None else argv)
+    arguments.set(args)
+    try:
+        with reporting():
+            app(args, prog_name="fsbench")
+    except Exception as error:
+        if "--debug" in args:
+            sys.excepthook(type(error), error, error.__traceback__)
+        say(f"Error: {_message(error)}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, FsbenchError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "Memory ran out. Finished results are stored; try again with fewer --jobs."
+    return f"{type(error).__name__}: {error}. Run the command with --debug for the traceback."

@@ -1,0 +1,84 @@
+"""Reading and writing records. docs/architecture.md describes the format."""
+
+import io
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import h5py
+import numpy as np
+
+from fsbench.core.errors import InputError, warn
+from fsbench.core.files import write_file
+from fsbench.core.seeds import digest
+
+FORMAT_VERSION = 1
+
+Kind = Literal["selections", "evaluations"]
+
+
+@dataclass(frozen=True)
+class Record:
+    kind: Kind
+    key: str
+    about: Mapping[str, Any]  # the inputs, small results, timings and versions, as JSON
+    arrays: Mapping[str, np.ndarray]
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def path(self, kind: Kind, key: str) -> Path:
+        return self.folder / kind / f"{key}.h5"
+
+    def write(self, record: Record) -> None:
+        # Built in memory: HDF5 itself does not recover cleanly from a full disk.
+        image, about = io.BytesIO(), json.dumps(record.about)
+        arrays = {name: np.asarray(array) for name, array in record.arrays.items()}
+        with h5py.File(image, "w", libver=("v110", "v110")) as file:
+            file.attrs["format_version"] = FORMAT_VERSION
+            file.attrs["checksum"] = np.bytes_(_checksum(record.key, about, arrays))
+            file.attrs["about"] = np.bytes_(about)
+            for name, array in arrays.items():
+                file[name] = array
+        write_file(self.path(record.kind, record.key), image.getvalue())
+
+    def read(self, kind: Kind, key: str) -> Record | None:
+        """None if the record is absent, or damaged and now set aside."""
+        path = self.path(kind, key)
+        try:
+            image = io.BytesIO(path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        try:
+            with h5py.File(image, "r") as file:
+                version = int(file.attrs["format_version"])
+                if version <= FORMAT_VERSION:
+                    about = file.attrs["about"].decode()
+                    arrays = {name: np.asarray(array[()]) for name, array in file.items()}
+                    if file.attrs["checksum"].decode() != _checksum(key, about, arrays):
+                        raise ValueError("wrong checksum")
+                    return Record(kind, key, json.loads(about), arrays)
+        except Exception:  # h5py answers damage with many kinds of error
+            aside = path.with_suffix(".damaged")
+            with suppress(FileNotFoundError):  # another command got there first
+                path.replace(aside)
+            warn(f"A stored record was damaged and is set aside as {aside}; it will be recomputed.")
+            return None
+        raise InputError(
+            f"{path} has format version {version}, from a newer fsbench than this one, which reads "
+            f"up to {FORMAT_VERSION}. Upgrade fsbench, or set FSBENCH_HOME to another folder."
+        )
+
+    def records(self, kind: Kind) -> Iterator[Record]:
+        for path in sorted((self.folder / kind).glob("[!.]*.h5")):
+            if record := self.read(kind, path.stem):
+                yield record
+
+
+def _checksum(key: str, about: str, arrays: Mapping[str, np.ndarray]) -> str:
+    return digest(key, about, *(part for name in sorted(arrays) for part in (name, arrays[name])))
