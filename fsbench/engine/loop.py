@@ -74,10 +74,9 @@ class Batches:
     """Each model's rows in batches, shuffled anew each epoch. The last batch may be short."""
 
     def __init__(self, stack: Stack, size: int | None, epochs: int) -> None:
-        M, n, _ = stack.X.shape
+        n = stack.X.shape[1]
         self.size = min(size or n, n)
         self.per_epoch = -(-n // self.size)
-        self.models = torch.arange(M, device=stack.device)[:, None]
         if self.per_epoch > 1:
             kept = max(min(epochs, max(SHUFFLED_ROWS_KEPT // n, 64)), 1)
             orders = stack.draw(
@@ -92,15 +91,18 @@ class Batches:
             yield tables
             return
         for rows in self.orders.next().split(self.size, dim=1):
-            yield tuple(self._take(table, rows) for table in tables)
+            yield tuple(take_rows(table, rows) for table in tables)
 
-    def _take(self, table: Tensor, rows: Tensor) -> Tensor:
-        if len(table) == 1 or table.stride(0) == 0:  # one shared table: a plain copy of rows
-            return table[0].index_select(0, rows.flatten()).unflatten(0, rows.shape)
-        if table.is_contiguous():
-            flat_rows = (rows + self.models * table.shape[1]).flatten()
-            return table.flatten(0, 1).index_select(0, flat_rows).unflatten(0, rows.shape)
-        return table[self.models, rows]
+
+def take_rows(table: Tensor, rows: Tensor) -> Tensor:
+    """Each model's own rows (M, B) of a table (M, n, ·)."""
+    if len(table) == 1 or table.stride(0) == 0:  # one shared table: a plain copy of rows
+        return table[0].index_select(0, rows.flatten()).unflatten(0, rows.shape)
+    models = torch.arange(len(table), device=table.device)[:, None]
+    if table.is_contiguous():
+        flat_rows = (rows + models * table.shape[1]).flatten()
+        return table.flatten(0, 1).index_select(0, flat_rows).unflatten(0, rows.shape)
+    return table[models, rows]
 
 
 class Noise:
