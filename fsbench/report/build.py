@@ -20,7 +20,7 @@ from fsbench.report.stamp import Written
 from fsbench.report.verdict import verdict
 from fsbench.study.results import Results
 
-CSV_DIGITS = 10  # enough to lose nothing measured, and to drop rounding noise
+FURTHER_DIGITS = 6  # the columns of `evaluate` keep every digit, as that command prints them
 
 
 def build_report(results: Results, out: Path, command: str) -> Written:
@@ -55,10 +55,11 @@ def _cells_csv(results: Results) -> str:
 
 
 def _csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    def rounded(value: object) -> object:
-        return float(f"{value:.{CSV_DIGITS}g}") if isinstance(value, float) else value
+    def rounded(column: str, value: object) -> object:
+        is_long = isinstance(value, float) and column not in EVALUATE_COLUMNS
+        return float(f"{value:.{FURTHER_DIGITS}g}") if is_long else value
 
-    return csv_text([columns, *([rounded(value) for value in row] for row in rows)])
+    return csv_text([columns, *(list(map(rounded, columns, row)) for row in rows)])
 
 
 def _remove_stale_figures(out: Path, name: str, current: Sequence[Path]) -> None:

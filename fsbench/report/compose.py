@@ -3,12 +3,10 @@
 from dataclasses import dataclass, replace
 
 from fsbench.report import fronts, paper_tables, tables
-from fsbench.report.cells import measured_cells
 from fsbench.report.document import Block, Bullets, Folded, Heading, Paragraph, Table
 from fsbench.report.figures.gallery import Gallery, panel_names
-from fsbench.report.formats.terminal import fits
 from fsbench.report.methods import methods_section, provenance
-from fsbench.report.outline import Outline
+from fsbench.report.outline import Outline, featured
 from fsbench.report.published import data_title, paper_table
 
 DETAILS = (
@@ -62,13 +60,9 @@ def compose(
 
 
 def _comparison(outline: Outline) -> MainPart:
-    results = outline.results
-    boards = tables.scoreboards(results, measured_cells(results), outline.data_names)
+    boards = tables.scoreboards(outline.results, outline.measured, outline.data_names)
     wide = [board.by_data_set(outline.labels) for board in boards]
-    narrow = [
-        table if fits(table) or len(outline.labels) < 2 else board.by_method(outline.labels)
-        for board, table in zip(boards, wide, strict=True)
-    ]
+    narrow = [board.for_terminal(outline.labels) for board in boards]
     return MainPart([Heading("Accuracy"), *_with_footnote(outline, wide)], narrow)
 
 
@@ -87,7 +81,7 @@ def _paper(outline: Outline) -> MainPart:
             "paper's included. A row has no bold figure where that one is in the first table."
         )
         blocks += [Heading("Other selectors on the same splits"), Paragraph(scope), *others]
-    return MainPart(blocks, measured + others)
+    return MainPart(blocks, _comparison(outline).terminal if others else measured)
 
 
 def _bfs(outline: Outline) -> MainPart:
@@ -100,7 +94,11 @@ def _bfs(outline: Outline) -> MainPart:
         tests = [test.table() for test in fronts.front_tests(measured)]
         blocks += [Heading("Networks"), *networks, Heading("Tests over the runs"), *tests]
     blocks += [Heading("Accuracy of the selected features"), *_with_footnote(outline, curves)]
-    return MainPart(blocks, [*map(fronts.abridged, networks), *curves])
+    sizes = featured(outline.sizes)
+    few = [cell for cell in outline.cells if cell.top in sizes or not cell.is_selection]
+    boards = tables.scoreboards(outline.results, few, outline.data_names)
+    narrow = [board.for_terminal(outline.labels) for board in boards]
+    return MainPart(blocks, [*map(fronts.abridged, networks), *narrow])
 
 
 def _with_footnote(outline: Outline, measured: list[Table]) -> list[Table]:

@@ -233,4 +233,6 @@ def front_tests(fronts: Sequence[Front]) -> list[FrontTest]:
 def abridged(table: Table) -> Table:
     """For the terminal: without precision, recall and F1, which follow the accuracy closely."""
     dropped = {heading for metric, heading in HEADINGS.items() if metric not in TESTED}
-    return replace(table, columns=[c for c in table.columns if c.heading not in dropped])
+    kept = (column for column in table.columns if column.heading not in dropped)
+    columns = [replace(column, heading=column.heading.removesuffix(" score")) for column in kept]
+    return replace(table, columns=columns)

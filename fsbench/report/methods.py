@@ -47,8 +47,8 @@ def provenance(results: Results) -> str:
 
 def methods_section(outline: Outline, command: str) -> list[Block]:
     blocks: list[Block] = [Heading("Methods")]
-    if outline.cells:
-        runs = list({id(cell.run): cell.run for cell in outline.cells}.values())
+    if outline.measured:
+        runs = list({id(cell.run): cell.run for cell in outline.measured}.values())
         by_data = grouped(runs, lambda run: run.data.name).values()
         by_label = grouped(runs, lambda run: run.label).values()
         blocks += [
@@ -65,7 +65,7 @@ def methods_section(outline: Outline, command: str) -> list[Block]:
 
 
 def _protocol(outline: Outline, runs: Sequence[Run]) -> str:
-    repeats = listing(sorted({cell.repeats for cell in outline.cells}), "or")
+    repeats = listing(sorted({cell.repeats for cell in outline.measured}), "or")
     classifiers = listing(CLASSIFIERS.get(name, name) for name in outline.results.classifiers)
     features = f"top {listing(outline.sizes, 'or')} features" if outline.sizes else "features"
     sentences = [

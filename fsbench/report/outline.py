@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from fsbench.core.seeds import digest
 from fsbench.data.dataset import Dataset
 from fsbench.report.cells import Cell, grouped, measured_cells
 from fsbench.report.statistics import ALPHA, critical_difference, friedman
@@ -38,16 +39,29 @@ class Outline:
     results: Results
 
     @cached_property
+    def classifiers(self) -> tuple[str, ...]:
+        """The classifier that scored the most cells, and any that scored the very same ones."""
+        scored = {
+            name: [(id(cell.run), cell.top) for cell in cells]
+            for name, cells in grouped(self.measured, lambda cell: cell.classifiers[0]).items()
+        }
+        most = max(scored.values(), key=len, default=None)
+        return tuple(name for name in self.results.classifiers if scored.get(name) == most)
+
+    @cached_property
+    def measured(self) -> list[Cell]:
+        """One cell for each run, size and classifier."""
+        return measured_cells(self.results)
+
+    @cached_property
     def cells(self) -> list[Cell]:
         """One cell for each run and size. Several classifiers are averaged within each repeat."""
-        names = tuple(self.results.classifiers)
-        groups = grouped(measured_cells(self.results), lambda cell: (id(cell.run), cell.top))
-        complete = (group[0] for group in groups.values() if len(group) == len(names))
-        return [Cell(cell.run, cell.top, names) for cell in complete]
+        firsts = (cell for cell in self.measured if cell.classifiers[0] == self.classifiers[0])
+        return [Cell(cell.run, cell.top, self.classifiers) for cell in firsts]
 
     @property
     def classifier(self) -> str:
-        return classifier_name(self.results.classifiers)
+        return classifier_name(self.classifiers)
 
     @property
     def data_names(self) -> list[str]:
@@ -84,6 +98,12 @@ class Outline:
         return self.selectors(data, self.featured_sizes(data)[0])
 
     @cached_property
+    def independent(self) -> list[Dataset]:
+        """One table split in two ways, such as by row and by animal, is one piece of evidence."""
+        same_table = grouped(self.datasets, lambda data: digest(data.X))
+        return [first for first, *_ in same_table.values()]
+
+    @cached_property
     def rankings(self) -> list[Ranking]:
         """One for each size: two sizes on one data set are not two data sets."""
         return [ranking for top in featured(self.sizes) if (ranking := self._ranking(top))]
@@ -91,7 +111,7 @@ class Outline:
     def _ranking(self, top: int) -> Ranking | None:
         rows = [
             {cell.label: cell.mean(deciding_metric(data)) for cell in cells}
-            for data in independent(self.datasets)
+            for data in self.independent
             if (cells := self.selectors(data.name, top))
         ]
         labels = [label for label in self.labels if all(label in row for row in rows)]
@@ -101,15 +121,6 @@ class Outline:
         mean_ranks = {labels[i]: float(ranks[i]) for i in np.argsort(ranks, kind="stable")}
         gap = critical_difference(len(labels), len(rows))
         return Ranking(top, len(rows), mean_ranks, chi2, p, gap)
-
-
-def independent(datasets: Sequence[Dataset]) -> list[Dataset]:
-    """One table split in two ways, such as by row and by animal, is one piece of evidence."""
-    return [
-        data
-        for i, data in enumerate(datasets)
-        if not any(np.array_equal(data.X, other.X, equal_nan=True) for other in datasets[:i])
-    ]
 
 
 def deciding_metric(data: Dataset) -> str:

@@ -3,21 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fsbench.report.cells import Cell, measured_cells
+from fsbench.report.cells import Cell
 from fsbench.report.document import Column, Entry, Table, text_column
 from fsbench.report.outline import Outline, distinct
 from fsbench.report.published import PaperTable
-from fsbench.report.tables import Scoreboard, scoreboards
+from fsbench.report.tables import scoreboards
 from fsbench.report.wording import listing, number
 
 GUEST = "‡"
-
-
-def own_scoreboards(outline: Outline, paper: PaperTable) -> list[Scoreboard]:
-    """The paper's methods and its guests, judged among themselves."""
-    methods = {*paper.methods, *paper.guests, "all"}
-    cells = [cell for cell in measured_cells(outline.results) if cell.run.method in methods]
-    return scoreboards(outline.results, cells, _rows(outline, paper))
 
 
 def labels_of(outline: Outline, methods: Sequence[str]) -> list[str]:
@@ -26,10 +19,13 @@ def labels_of(outline: Outline, methods: Sequence[str]) -> list[str]:
 
 
 def measured_tables(outline: Outline, paper: PaperTable) -> list[Table]:
+    """The paper's methods and its guests, judged among themselves."""
+    methods = {*paper.methods, *paper.guests, "all"}
+    cells = [cell for cell in outline.measured if cell.run.method in methods]
     guests = labels_of(outline, paper.guests)
     labels = labels_of(outline, paper.methods) + guests or paper.methods
-    tables = [board.by_data_set(labels) for board in own_scoreboards(outline, paper)]
-    return [_mark_guests(table, guests) for table in tables]
+    boards = scoreboards(outline.results, cells, _rows(outline, paper))
+    return [_mark_guests(board.by_data_set(labels), guests) for board in boards]
 
 
 def _mark_guests(table: Table, guests: Sequence[str]) -> Table:
@@ -43,7 +39,7 @@ def _mark_guests(table: Table, guests: Sequence[str]) -> Table:
 
 def published_table(outline: Outline, paper: PaperTable) -> Table:
     """Each published figure, and how far our ANN's accuracy lies above it."""
-    ours = [cell for cell in measured_cells(outline.results) if cell.classifiers == ("ann",)]
+    ours = [cell for cell in outline.measured if cell.classifiers == ("ann",)]
     names = [data for data in paper.accuracy if paper.figures(data)]
 
     def entry(data: str, method: str, top: int | None) -> Entry:
@@ -80,7 +76,7 @@ def other_tables(outline: Outline, paper: PaperTable) -> list[Table]:
     others = [label for label in outline.labels if label not in own]
     if not others:
         return []
-    boards = scoreboards(outline.results, measured_cells(outline.results), _rows(outline, paper))
+    boards = scoreboards(outline.results, outline.measured, _rows(outline, paper))
     return [board.by_data_set(others, with_all=False) for board in boards]
 
 

@@ -11,11 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from PIL import Image
 
@@ -33,11 +36,12 @@ INK, GREY = "#222222", "#8C8C8C"
 # Each row takes one marker, and the palette in order.
 BUILT_IN = (
     ("sabce", "stg", "sieve", "fsnet", "scae", "lassonet", "bfs", "sbce", "mrmr"),
-    ("svm-rfe", "sgl-nn", "rf", "moo-mtl", "lasso", "bfs-init", "relieff", "xgb", "l1-nn"),
-    ("", "mi", "", "hsic-lasso", "", "ridge-rfe"),
+    ("svm-rfe", "sgl-nn", "rf", "", "lasso", "bfs-init", "relieff", "xgb"),
+    ("", "mi", "moo-mtl", "hsic-lasso", "", "ridge-rfe"),
+    ("", "", "", "l1-nn"),
 )
 LONGEST_LABEL = 26
-PNG_COLOURS = 96
+PNG_COLOURS = 80
 SETTINGS = {
     "figure.dpi": 110,
     "font.size": 9,
@@ -48,10 +52,12 @@ SETTINGS = {
     "grid.color": "#E6E6E6",
     "axes.axisbelow": True,
     "legend.frameon": False,
-    "lines.markersize": 5.5,
+    "lines.markersize": 6,
+    "lines.markeredgewidth": 0.3,
     "text.parse_math": False,  # a feature named $x_1$ is text
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "pdf.compression": 9,
+    "axes.unicode_minus": False,  # that sign would embed the font in a PDF a second time
 }
 
 
@@ -104,6 +110,12 @@ def short(text: str) -> str:
     return shorten(text, LONGEST_LABEL)
 
 
+def label_inches(labels: Iterable[str]) -> float:
+    """The room that the longest of these labels takes."""
+    measure, font = text_to_path.get_text_width_height_descent, FontProperties()
+    return max(measure(short(label), font, ismath=False)[0] for label in labels) / 72
+
+
 def small_multiples(
     titles: Sequence[str],
     size: tuple[float, float] = (3.1, 2.6),
@@ -133,7 +145,8 @@ def add_legend(figure: Figure, looks: Mapping[str, Look], more: Iterable[Line2D]
 def plain_log_ticks(axis: Axis) -> None:
     """Label a logarithmic axis as 0.01, 1, 100: the default labels need mathtext."""
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 3), numticks=7))
+    steps = (1,) if high > 300 * low else (1, 3) if high > 20 * low else (1, 2, 5)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=7))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_locator(NullLocator())
 
@@ -143,10 +156,8 @@ def save_figure(figure: Figure, folder: Path, name: str) -> list[Path]:
     png, pdf = folder / f"{name}.png", folder / f"{name}.pdf"
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    image = Image.frombuffer("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba()))
-    small = image.convert("RGB").quantize(PNG_COLOURS, Image.Quantize.MAXCOVERAGE)
     buffer = io.BytesIO()
-    small.save(buffer, "PNG", optimize=True)
+    _with_palette(np.asarray(canvas.buffer_rgba())).save(buffer, "PNG")
     write_file(png, buffer.getvalue())
 
     figure.set_layout_engine(None)  # the layout costs more than the drawing, and is already done
@@ -154,3 +165,24 @@ def save_figure(figure: Figure, folder: Path, name: str) -> list[Path]:
     figure.savefig(buffer, format="pdf", metadata={"CreationDate": None})
     write_file(pdf, buffer.getvalue())
     return [png, pdf]
+
+
+def _with_palette(rgba: np.ndarray) -> Image.Image:
+    """Add colours to the palette by the error they remove, which keeps flat areas exact.
+
+    Pillow's own quantisers tint the pale bands and shift a method's colour between figures.
+    """
+    packed = rgba.view(np.uint32)[..., 0]
+    values, counts = np.unique(packed, return_counts=True)
+    colours = values.view(np.uint8).reshape(-1, 4)[:, :3].astype(int)
+    error, nearest = np.full(len(colours), 3 * 256**2), np.zeros(len(colours), np.uint8)
+    palette: list[int] = []
+    for index in range(min(PNG_COLOURS, len(colours))):
+        added = colours[(counts * error).argmax()]
+        palette += added.tolist()
+        distance = np.square(colours - added).sum(axis=1)
+        nearest[distance < error] = index
+        error = np.minimum(error, distance)
+    image = Image.fromarray(nearest[np.searchsorted(values, packed)])
+    image.putpalette(palette)
+    return image

@@ -1,5 +1,6 @@
 """The tables of a comparison: accuracy, the details of each data set, mean ranks and panels."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,6 +9,7 @@ from string import ascii_lowercase
 from fsbench.data.dataset import Dataset
 from fsbench.report.cells import Cell, grouped, standings
 from fsbench.report.document import Column, Entry, Table, number_column, text_column
+from fsbench.report.formats.terminal import fits
 from fsbench.report.outline import Outline, Ranking, deciding_metric, distinct
 from fsbench.report.published import data_title
 from fsbench.report.statistics import ALPHA
@@ -74,6 +76,10 @@ class Scoreboard:
         stub = text_column("Method", [*labels, *self._all_features.values()])
         return self._with_notes(Table(self.title, [stub], columns), labels)
 
+    def for_terminal(self, labels: Sequence[str]) -> Table:
+        table = self.by_data_set(labels)
+        return table if fits(table) or len(labels) < 2 else self.by_method(labels)
+
     def by_size(self, labels: Sequence[str]) -> Table:
         """A row for each data set and selector, and a column for each of many sizes."""
         rows = [(data, label) for data in self.data_names for label in labels]
@@ -110,8 +116,9 @@ class Scoreboard:
         }
 
     @cached_property
-    def _repeats(self) -> set[int]:
-        return {cell.repeats for cell in self.cells}
+    def _repeats(self) -> list[int]:
+        """The numbers of repeats, the commonest first."""
+        return [count for count, _ in Counter(cell.repeats for cell in self.cells).most_common()]
 
     @cached_property
     def _entries(self) -> dict[tuple[str, str, int | None], Entry]:
@@ -123,14 +130,14 @@ class Scoreboard:
                 standing
                 and not standing.is_best
                 and not standing.is_beaten
-                and self._repeats != {1}
+                and self._repeats != [1]
             ):
                 marks.insert(0, LEVEL if standing.is_tested else UNTESTED)
             entries[cell.data, cell.label, cell.top if cell.is_selection else None] = Entry(
                 percent(cell.mean(self.metric)),
                 bold=bool(standing and standing.is_best),
                 marks=",".join(marks),
-                aside=str(cell.repeats) if len(self._repeats) > 1 else "",
+                aside=str(cell.repeats) if cell.repeats != self._repeats[0] else "",
             )
         return entries
 
@@ -148,12 +155,13 @@ class Scoreboard:
             LEVEL: "Indistinguishable from the best (paired corrected t test, Holm-adjusted "
             f"p ≥ {ALPHA})",
             UNTESTED: "No test against the best: one repeat, or the same gap in every repeat",
-            **{f"{letter}": shortcut for shortcut, letter in self._shortcuts.items()},
+            **{letter: shortcut for shortcut, letter in self._shortcuts.items()},
         }
         notes = [self._repeats_note()] if self.cells else []
         notes += [sentence(f"({mark}) {text}") for mark, text in meanings.items() if mark in marks]
         shown = {*labels, *self._all_features}
-        failed = (run for run in self.results.runs if run.failure and run.label in shown)
+        on_rows = (run for run in self.results.runs if run.data.name in self.data_names)
+        failed = (run for run in on_rows if run.failure and run.label in shown)
         for (label, why), runs in grouped(failed, lambda run: (run.label, run.failure)).items():
             notes.append(
                 sentence(f"Failed: {label} on {listing(r.data.name for r in runs)}. {why}")
@@ -163,11 +171,12 @@ class Scoreboard:
         return replace(table, notes=notes)
 
     def _repeats_note(self) -> str:
-        if self._repeats == {1}:
+        usual = counted(self._repeats[0], "repeat")
+        if self._repeats == [1]:
             return "One repeat, so there is no interval and no test."
         if len(self._repeats) == 1:
-            return f"Mean of {counted(min(self._repeats), 'repeat')}."
-        return "Mean of the repeats in brackets; a test uses those that two methods share."
+            return f"Mean of {usual}."
+        return f"Mean of {usual}, or of as many as in brackets; a test uses the shared ones."
 
 
 def scoreboards(results: Results, cells: Sequence[Cell], names: Sequence[str]) -> list[Scoreboard]:

@@ -26,7 +26,7 @@ def verdict(outline: Outline) -> list[str]:
     if not outline.datasets:
         lines.append("No selector was measured, so there is nothing to compare.")
     elif len(results.classifiers) > 1:
-        lines.append(f"These scores are the {outline.classifier}.")
+        lines.append(f"Classifier for this verdict: {outline.classifier}.")
     if failed := [f"{run.label} on {run.data.name}" for run in results.runs if run.failure]:
         lines.append(f"Failed, and so not judged: {listing(failed, most=MOST_NAMED)}.")
     if results.not_run:
@@ -36,7 +36,8 @@ def verdict(outline: Outline) -> list[str]:
 
 def _across_data_sets(ranking: Ranking) -> str:
     first, *rest = ranks = ranking.mean_ranks
-    leaders = [label for label in ranks if ranks[label] == ranks[first]]
+    rest.sort(key=lambda label: label not in YARDSTICKS)
+    leaders = [_subject(label) for label in ranks if ranks[label] == ranks[first]]
     opening = (
         f"Across {ranking.n_data_sets} data sets at K = {ranking.top}, "
         f"{listing(leaders, most=MOST_NAMED)} {'share' if leaders[1:] else 'has'} the best mean "
@@ -45,13 +46,13 @@ def _across_data_sets(ranking: Ranking) -> str:
     friedman = f"Friedman {p_clause(ranking.p)}"
     if ranking.p >= ALPHA:
         return f"{opening}, but these data cannot tell the methods apart ({friedman})."
-    beaten = [label for label in rest if ranking.differ(first, label)]
-    level = [label for label in rest if label not in beaten]
+    beaten = [_plain(label) for label in rest if ranking.differ(first, label)]
+    level = [_plain(label) for label in rest if not ranking.differ(first, label)]
     if not beaten:
         return f"{opening}. The methods differ ({friedman}), but these data cannot tell which."
     doubt = f"; these data cannot tell it from {listing(level, 'or', MOST_NAMED)}" if level else ""
     ahead = listing(beaten, most=MOST_NAMED)
-    return f"{opening}. The methods differ ({friedman}): {first} ranks above {ahead}{doubt}."
+    return f"{opening}. The methods differ ({friedman}): {leaders[0]} ranks above {ahead}{doubt}."
 
 
 def _on_data_set(outline: Outline, data: Dataset) -> str:
@@ -71,16 +72,16 @@ def judge(group: list[Cell], metric: str) -> str:
     """The best selector at one size, and what can be said of its lead."""
     standings = against_best(group, metric)
     best = standings[group[0]].best
-    score = f"{metric_name(metric)} ({percent(best.mean(metric))}%)"
+    name, score = _subject(best.label), f"{metric_name(metric)} ({percent(best.mean(metric))}%)"
     # The yardsticks come first, so that a shortened list still names them.
     rivals = sorted(
         (cell for cell in group if cell is not best),
         key=lambda cell: (cell.label not in YARDSTICKS, -cell.mean(metric)),
     )
     if not rivals:
-        return f"{_name(best)} is the only selector, so nothing is compared with its {score}."
+        return f"{name} is the only selector, so nothing is compared with its {score}."
     shares_lead = any(standings[cell].is_best for cell in rivals)
-    opening = f"{_name(best)} {'ties for' if shares_lead else 'has'} the highest {score}"
+    opening = f"{name} {'ties for' if shares_lead else 'has'} the highest {score}"
     if best.repeats == 1:
         return f"{opening}, but one repeat allows no test: these data cannot tell if it is better."
     beaten = [cell for cell in rivals if standings[cell].is_beaten]
@@ -110,18 +111,22 @@ def smallest_panel(cells: list[Cell], metric: str) -> str:
         return f"No panel was shown to keep up with all {counted(smallest.top, 'feature')}."
     opening = (
         f"The smallest panel that loses nothing measurable is K = {smallest.top} "
-        f"({_name(smallest)}, {percent(smallest.mean(metric))}%)"
+        f"({_subject(smallest.label)}, {percent(smallest.mean(metric))}%)"
     )
     loss = standings[smallest].behind.high
     if not loss > 0:
         return f"{opening}."
-    reference = f"{_name(best)} at K = {best.top}" if best.is_selection else "all features"
+    reference = f"{_plain(best.label)} at K = {best.top}" if best.is_selection else "all features"
     return f"{opening}, though it could be up to {percent(min(loss, 1))} points behind {reference}."
 
 
-def _name(cell: Cell) -> str:
-    return "random selection" if cell.label == "random" else YARDSTICKS.get(cell.label, cell.label)
+def _plain(label: str) -> str:
+    return YARDSTICKS.get(label, label)
+
+
+def _subject(label: str) -> str:
+    return "random selection" if label == "random" else _plain(label)
 
 
 def _names(cells: list[Cell], last: str) -> str:
-    return listing((YARDSTICKS.get(cell.label, cell.label) for cell in cells), last, MOST_NAMED)
+    return listing((_plain(cell.label) for cell in cells), last, MOST_NAMED)

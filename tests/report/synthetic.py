@@ -11,6 +11,10 @@ from fsbench.study.results import Evaluation, Results, Run, Selection
 
 ENVIRONMENT = {"device": "cpu", "hardware": "Test CPU", "fsbench": "0.1.0", "numpy": "2.3.0"}
 FRONT_METHODS = ("bfs", "bfs-init", "moo-mtl", "sgl-nn", "l1-nn")
+AWKWARD_NAMES = [
+    *("=A1|A2", "<b>IL6</b>", "$x_1$", "$\\frac{$", "a\\b", "two\nlines", "W" * 300, "基因 β"),
+    *("*a* _b_ `c`", "[x](y)", "&amp; 5% #1 ~~d~~", "tail\\", "a\\|b", "<1@b.c>"),
+]
 
 
 def dataset(name="toy", class_sizes=(20, 20), d=60, **fields):

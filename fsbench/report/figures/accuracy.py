@@ -12,7 +12,15 @@ from fsbench.data.dataset import Dataset
 from fsbench.report.cells import Cell, grouped
 from fsbench.report.outline import Outline, deciding_metric
 from fsbench.report.published import data_title
-from fsbench.report.style import INK, Look, add_legend, plain_log_ticks, short, small_multiples
+from fsbench.report.style import (
+    INK,
+    Look,
+    add_legend,
+    label_inches,
+    plain_log_ticks,
+    short,
+    small_multiples,
+)
 from fsbench.report.wording import metric_name
 
 MOST_BANDS = 5  # more would blend into one
@@ -61,8 +69,8 @@ def _spaced(sizes: Sequence[int]) -> list[int]:
 def accuracy_intervals(outline: Outline, looks: Mapping[str, Look]) -> Figure:
     """A row for each method: every interval stays legible, however many they are."""
     labels = list(looks)
-    size = (3.2, 0.9 + 0.17 * len(labels))
-    figure, panels = small_multiples(_featured_titles(outline), size, (1.0, 0.1))
+    size = (3.2 if outline.datasets[1:] else 5, 0.9 + 0.17 * len(labels))
+    figure, panels = small_multiples(_featured_titles(outline), size, (label_inches(labels), 0.1))
     for axes, data in zip(panels, outline.datasets, strict=True):
         metric = deciding_metric(data)
         for cell in outline.featured_cells(data.name):
@@ -82,7 +90,7 @@ def accuracy_intervals(outline: Outline, looks: Mapping[str, Look]) -> Figure:
 def accuracy_by_stability(outline: Outline, looks: Mapping[str, Look]) -> Figure:
     figure, panels = _scatter(outline, looks, lambda cell: cell.stability.value)
     for axes in panels:
-        axes.set(xlabel="Stability (Nogueira)", xlim=(min(-0.07, axes.get_xlim()[0]), 1.05))
+        axes.set(xlabel="Stability (Nogueira)", xlim=(min(0, axes.dataLim.x0) - 0.06, 1.06))
     return figure
 
 

@@ -59,9 +59,8 @@ def panel_names(outline: Outline) -> dict[str, str]:
 def figures_of(outline: Outline) -> Iterator[Drawn]:
     if not outline.datasets:
         return
-    measured = {cell.label for cell in outline.cells} | {
-        front.run.label for front in fronts_of(outline.results)
-    }
+    fronts = fronts_of(outline.results)
+    measured = {cell.label for cell in outline.cells} | {front.run.label for front in fronts}
     looks = method_looks([label for label in outline.labels if label in measured])
     scored = f"Classifier: {outline.classifier}."
     is_crowded = len(looks) > accuracy.MOST_BANDS
@@ -78,7 +77,7 @@ def figures_of(outline: Outline) -> Iterator[Drawn]:
             "intervals",
             accuracy.accuracy_intervals(outline, looks),
             "Accuracy with its corrected 95% interval",
-            f"A dotted line is the accuracy with all features; one repeat gives no interval. {scored}",
+            f"A dotted line is for all features; one repeat gives no interval. {scored}",
         )
     if outline.rankings:
         yield Drawn(
@@ -105,10 +104,10 @@ def figures_of(outline: Outline) -> Iterator[Drawn]:
             "overlap",
             panels.overlaps(outline, list(looks)),
             "Overlap between methods",
-            "The mean Jaccard index of two methods' panels on the same split. The diagonal compares "
-            "a method's own repeats; grey was not measured.",
+            "The mean Jaccard index of two methods' panels on the same split. The diagonal "
+            "compares a method's own repeats; grey was not measured.",
         )
-    if fronts := fronts_of(outline.results):
+    if fronts:
         yield Drawn(
             "fronts",
             pareto.pareto_fronts(fronts, looks),

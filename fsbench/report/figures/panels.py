@@ -15,13 +15,12 @@ from fsbench.report.cells import Cell
 from fsbench.report.figures.accuracy import featured_title
 from fsbench.report.outline import Outline, deciding_metric
 from fsbench.report.stability import paired_jaccard
-from fsbench.report.style import INK, short, small_multiples
+from fsbench.report.style import INK, label_inches, short, small_multiples
 from fsbench.study.panel import consensus, frequencies
 
 MOST_FEATURES = 20
 MOST_CLASSES = 30
 SQUARE_INCHES = 0.19
-LETTER_INCHES = 0.075
 SHADES = 21  # few enough for a PNG's palette to hold each exactly
 
 
@@ -55,8 +54,8 @@ def panel_map(cells: Sequence[Cell], seed: int) -> Figure:
     widths = [max(1.7, SQUARE_INCHES * count) for count in (len(cells), len(classes))]
     figure = Figure(
         (
-            sum(widths) + _inches(features) + _inches(names) + 1.0,
-            SQUARE_INCHES * max(len(panel), 4) + _inches([*methods, *names]) + 1.15,
+            sum(widths) + label_inches(features) + label_inches(names) + 1.0,
+            SQUARE_INCHES * max(len(panel), 4) + label_inches([*methods, *names]) + 1.15,
         ),
         layout="constrained",
     )
@@ -94,7 +93,7 @@ def overlap_matrix(cells: Sequence[Cell], labels: Sequence[str]) -> np.ndarray:
 
 
 def overlaps(outline: Outline, labels: Sequence[str]) -> Figure:
-    side, room = max(2.3, 0.16 * len(labels)), _inches(labels)
+    side, room = max(2.3, 0.16 * len(labels)), label_inches(labels)
     titles = [featured_title(outline, data) for data in outline.datasets]
     figure, panels = small_multiples(titles, (side + 0.3, side + 0.3), (room + 1, room + 0.1))
     for i, (axes, data) in enumerate(zip(panels, outline.datasets, strict=True)):
@@ -115,7 +114,3 @@ def _heat_map(axes: Axes, values: np.ndarray, colours: str, low: float, high: fl
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
     return axes.imshow(values, shades, vmin=low, vmax=high, aspect="auto", interpolation="none")
-
-
-def _inches(labels: Sequence[str]) -> float:
-    return LETTER_INCHES * max(len(short(label)) for label in labels)

@@ -11,7 +11,7 @@ from fsbench.report.fronts import HEADINGS, Front
 from fsbench.report.published import data_title
 from fsbench.report.style import INK, Look, add_legend, short, small_multiples
 
-CHOSEN = {"marker": "o", "ms": 12, "mfc": "none", "ls": ""}
+CHOSEN = {"marker": "o", "ms": 12, "mfc": "none", "mew": 1, "ls": ""}
 
 
 def pareto_fronts(fronts: Sequence[Front], looks: Mapping[str, Look]) -> Figure:
@@ -33,13 +33,13 @@ def pareto_fronts(fronts: Sequence[Front], looks: Mapping[str, Look]) -> Figure:
                 details["front_chosen"].argmax(),
             )
             axes.plot(x[~on_front], y[~on_front], ls="", ms=4, mfc="none", mew=0.6, **look.line)
-            axes.plot(x[on_front], y[on_front], ls="", ms=4.5, **look.line)
+            axes.plot(x[on_front], y[on_front], ls="", ms=5, **look.line)
             axes.plot(x[chosen], y[chosen], color=look.colour, **CHOSEN)
         axes.set(xlabel=HEADINGS[score], ylabel="Test accuracy (%)", xlim=(-0.06, 1.06))
         axes.margins(y=0.08)
         axes.grid()
     keys = [
-        Line2D([], [], color=INK, marker="o", ls="", ms=4, mfc="none", label="dominated"),
+        Line2D([], [], color=INK, marker="o", ls="", ms=4, mfc="none", mew=0.6, label="dominated"),
         Line2D([], [], color=INK, label="chosen", **CHOSEN),
     ]
     add_legend(figure, {front.run.label: looks[front.run.label] for front in fronts}, keys)

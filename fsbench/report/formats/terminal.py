@@ -45,15 +45,15 @@ def _grid(table: Table) -> list[str]:
 
 def _aligned(column: Column) -> list[str]:
     """The heading and the entries at one width, with the marks hanging right of the numbers."""
-    texts = [shorten(entry.text, LONGEST_NAME) for entry in column.entries]
     tails = [
         BOLD * entry.bold + entry.marks + (entry.aside and f"({entry.aside})")
         for entry in column.entries
     ]
     hang = max(map(cell_len, tails), default=0)
     lines = [shorten(column.heading, LONGEST_NAME)]
-    lines += [text + set_cell_size(tail, hang) for text, tail in zip(texts, tails, strict=True)]
-    lines[0] = set_cell_size(lines[0], max(cell_len(lines[0]), min(hang + 4, cell_len(lines[-1]))))
+    for entry, tail in zip(column.entries, tails, strict=True):
+        room = hang if tail or entry.text[:1].isdigit() else 0  # "not run" takes the whole width
+        lines.append(shorten(entry.text, LONGEST_NAME) + set_cell_size(tail, room))
     widest = max(map(cell_len, lines))
     if column.is_text:
         return [set_cell_size(line, widest) for line in lines]

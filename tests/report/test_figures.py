@@ -1,0 +1,91 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
+from matplotlib.text import Text
+from PIL import Image
+
+from fsbench.report.figures.gallery import figures_of, panel_names
+from fsbench.report.figures.panels import class_means
+from fsbench.report.figures.ranks import cliques
+from fsbench.report.outline import Outline, Ranking
+from fsbench.report.style import FIXED_LOOKS, drawing, method_looks
+from tests.report.synthetic import AWKWARD_NAMES, dataset, study
+
+
+def drawn_texts(figure, monkeypatch):
+    """Each text that drawing really puts on the canvas, with its box."""
+    boxes, draw = [], Text.draw
+
+    def record(text, renderer):
+        draw(text, renderer)
+        if text.get_visible() and text.get_text():
+            boxes.append((text.get_text(), text.get_window_extent(renderer).padded(-1)))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Text, "draw", record)
+        FigureCanvasAgg(figure).draw()
+    return boxes
+
+
+@pytest.mark.parametrize(
+    ("sets", "methods", "figures"),
+    [
+        (2, [*list(FIXED_LOOKS)[:14], "package.module:" + "Long" * 9, "all"], 9),
+        (1, ["package.module:" + "Long" * 9], 4),
+    ],
+)
+def test_no_label_is_clipped_or_overlaps_another(sets, methods, figures, monkeypatch):
+    names = [*AWKWARD_NAMES, *(f"g{j}" for j in range(200))]
+    datasets = [
+        dataset("Mice_Protein_by_mouse", (2,) * 26, len(names), feature_names=names),
+        dataset("AD1", d=200, informative=np.arange(5)),
+    ]
+    outline = Outline(study(datasets[:sets], methods, top=(5, 10, 100, 130), repeats=3))
+    with drawing():
+        drawn = list(figures_of(outline))
+        for one in drawn:
+            texts, page = drawn_texts(one.figure, monkeypatch), one.figure.bbox
+            clipped = [t for t, box in texts if not all(page.contains(*p) for p in box.corners())]
+            clashes = [(a, b) for (a, x), (b, y) in combinations(texts, 2) if x.overlaps(y)]
+            assert len(texts) > 5
+            assert (one.name, clipped, clashes) == (one.name, [], [])
+    assert len(drawn) == figures
+
+
+def test_a_method_keeps_its_look_and_shares_it_with_none():
+    labels = ["mine:Selector", *FIXED_LOOKS, *(f"sabce (v{i})" for i in range(12))]
+    looks = method_looks(labels)
+    assert len(set(looks.values())) == len(labels)
+    assert method_looks(["stg", "sabce"])["sabce"] == looks["sabce"]
+    pair = method_looks(["sabce (narrow)", "sabce"])
+    assert pair["sabce (narrow)"].colour != pair["sabce"].colour
+
+
+def test_a_png_keeps_the_methods_exact_colours(awkward_report):
+    _, folder, _ = awkward_report
+    with Image.open(folder / "out" / "my study" / "stability.png") as image:
+        assert image.mode == "P"
+        colours = {to_hex(np.divide(rgb, 255)) for _, rgb in image.convert("RGB").getcolors()}
+    assert {"#ffffff", "#0072b2"} <= colours
+
+
+def test_bars_join_methods_within_the_critical_difference_once_friedman_rejects():
+    ranks = {"sabce": 1.5, "fsnet": 1.83, "scae": 2.83, "stg": 3.83}
+    assert cliques(Ranking(10, 6, ranks, 12, 0.007, 1.91)) == [(1.5, 2.83), (2.83, 3.83)]
+    assert cliques(Ranking(10, 6, ranks, 7, 0.07, 1.91)) == [(1.5, 3.83)]
+
+
+def test_class_means_are_those_of_the_standardised_columns():
+    data = dataset(class_sizes=(5, 9, 3))
+    table = pd.DataFrame(data.X[:, [7, 2]])
+    expected = ((table - table.mean()) / table.std(ddof=0)).groupby(data.y).mean()
+    assert class_means(data, np.array([7, 2])) == pytest.approx(expected.to_numpy().T, abs=1e-6)
+
+
+def test_data_names_give_safe_and_distinct_file_names():
+    outline = Outline(study([dataset(name) for name in ("../a", "?A", "基" * 300)], ["anova"]))
+    assert list(panel_names(outline).values()) == ["panel-_a", "panel-_A-2", "panel-_"]

@@ -1,0 +1,112 @@
+import csv
+import shutil
+from dataclasses import replace
+from urllib.parse import unquote
+
+import pytest
+from markdown_it import MarkdownIt
+
+from fsbench.core.errors import RunError
+from fsbench.report import build
+from fsbench.report.cells import EVALUATE_COLUMNS, cell_rows
+from fsbench.report.figures.gallery import Gallery
+from fsbench.report.write import write_report
+from tests.report.synthetic import dataset, study
+
+
+@pytest.fixture
+def builds(monkeypatch):
+    """Skips the slow drawing, and lists the reports that were really built."""
+    folders = []
+    monkeypatch.setattr(build, "draw_gallery", lambda _, to: folders.append(to) or Gallery())
+    return folders
+
+
+def read_csv(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_report_is_its_listed_files_and_nothing_else(awkward_report):
+    _, folder, written = awkward_report
+    out = folder / "out"
+    assert {path for path in out.rglob("*") if path.is_file()} == set(written.files)
+    assert [path.name for path in written.files[:4]] == [
+        f"my study.{suffix}" for suffix in ("csv", "md", "tex", "html")
+    ]
+    tokens = MarkdownIt().parse((out / "my study.md").read_text("utf-8"))
+    links = [c.attrs["src"] for token in tokens for c in token.children or [] if c.type == "image"]
+    pictures = {out / unquote(link) for link in links}
+    assert len(pictures) == 6
+    assert pictures | {path.with_suffix(".pdf") for path in pictures} == set(written.files[4:])
+
+
+def test_the_csv_holds_the_cells_and_no_formula(awkward_report):
+    results, folder, _ = awkward_report
+    rows = read_csv(folder / "out" / "my study.csv")
+    assert tuple(rows[0])[: len(EVALUATE_COLUMNS)] == EVALUATE_COLUMNS
+    assert [float(row["std"]) for row in rows] == [row["std"] for row in cell_rows(results)]
+    assert rows[2]["data"] == "'=<b>cohort</b>|$x^$"
+    assert rows[2]["variant"].startswith("'@")
+
+
+def test_the_report_opens_with_the_verdict_and_ends_with_methods_and_command(awkward_report):
+    _, folder, _ = awkward_report
+    text = (folder / "out" / "my study.md").read_text("utf-8")
+    assert text.split("\n\n")[1] == "## Verdict"
+    methods = text[text.index("## Methods") :]
+    for fact in ("50:50", "epochs = 5", "starts = 3", "The authors of anova", "numpy 2.3.0"):
+        assert fact in methods
+    assert methods.endswith("fsbench compare --data '<a>```.csv'\n````\n")
+
+
+def test_the_same_results_give_the_same_bytes(awkward_report, tmp_path):
+    results, _, first = awkward_report
+    second = write_report(results, tmp_path, "fsbench compare --data '<a>```.csv'")
+    for one, other in zip(first.files, second.files, strict=True):
+        assert one.read_bytes() == other.read_bytes(), one.name
+
+
+def test_a_current_report_is_not_built_again(builds, tmp_path, home):
+    results, out = study([dataset()], ["anova"], digest="first"), tmp_path / "out"
+    first = write_report(results, out, "command")
+    assert write_report(results, out, "command") == first
+    assert len(builds) == 1
+
+    (stamp,) = home.rglob("*.json")
+    page = out / "comparison.html"
+    for spoil in (page.unlink, lambda: page.write_text("edited"), lambda: stamp.write_text("[")):
+        spoil()
+        write_report(results, out, "command")
+    assert len(builds) == 4
+    write_report(results, out, "another command")
+    write_report(replace(results, digest="second"), out, "another command")
+    for _ in range(2):
+        write_report(replace(results, digest=""), out, "another command")
+    assert len(builds) == 8
+
+
+def test_only_the_reports_own_stale_figures_are_removed(awkward_report, builds, tmp_path):
+    results, folder, _ = awkward_report
+    out = shutil.copytree(folder / "out", tmp_path / "out")
+    mine = shutil.copy(out / "my study" / "time.png", out / "my study" / "panel-mine.png")
+    write_report(results, out, "command")
+    assert list((out / "my study").iterdir()) == [mine]
+
+
+def test_the_bfs_study_adds_the_front_to_its_csv_and_writes_its_tests(builds, tmp_path):
+    results = study(
+        [dataset("BASEHOCK")], ["bfs", "l1-nn", "anova"], (10,), name="bfs", layout="bfs"
+    )
+    write_report(results, tmp_path, "fsbench run bfs")
+    bfs, _, anova = read_csv(tmp_path / "bfs.csv")
+    assert float(bfs["best_accuracy"]) > float(bfs["chosen_accuracy"]) > 0
+    assert (bfs["published_accuracy"], bfs["best_fs_score"], anova["networks"]) == ("0.874", "", "")
+    assert {row["note"] for row in read_csv(tmp_path / "bfs-wilcoxon.csv")} == {"too few runs"}
+    assert all(0 < float(row["p_value"]) <= 1 for row in read_csv(tmp_path / "bfs-shapiro.csv"))
+
+
+def test_an_unwritable_folder_is_a_plain_error(builds, tmp_path):
+    (tmp_path / "out").write_text("a file, not a folder")
+    with pytest.raises(RunError, match="Cannot write"):
+        write_report(study([dataset()], ["anova"]), tmp_path / "out", "command")
