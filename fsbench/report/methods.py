@@ -23,12 +23,10 @@ CLASSIFIERS = {
 
 def provenance(results: Results) -> str:
     """The seed, devices and versions behind the stored cells, which may be of several ages."""
-    environments = [
-        record.environment
-        for run in results.runs
-        for records in (*run.selections.values(), *run.evaluations.values())
-        for record in records
-    ]
+    environments = []
+    for run in results.runs:
+        environments += [one.environment for same in run.selections.values() for one in same]
+        environments += [one.environment for same in run.evaluations.values() for one in same]
     if not environments:
         return f"Seed {results.seed}."
     devices = sorted(

@@ -88,15 +88,14 @@ class Scoreboard:
             text_column("Method", (label for _, label in rows)),
         ]
         columns = [
-            Column(str(top), [self._entry(*row, top) for row in rows], "Number of features")
-            for top in self._sizes
+            Column(f"K = {top}", [self._entry(*row, top) for row in rows]) for top in self._sizes
         ]
         for label, heading in self._all_features.items():
             entries = [
                 self._entry(data, label, None) if selector == labels[0] else Entry()
                 for data, selector in rows
             ]
-            columns.append(Column(heading.removesuffix(" features"), entries, "Number of features"))
+            columns.append(Column(heading, entries))
         return self._with_notes(Table(self.title, stubs, columns), labels)
 
     @cached_property
@@ -203,12 +202,12 @@ def detail_table(outline: Outline, data: Dataset) -> Table:
     intervals = (cell.interval(metric) for cell in cells)
     scored = f"{metric_name(metric).capitalize()} (%)"
     columns = [
-        number_column("Mean", (percent(cell.mean(metric)) for cell in cells), scored),
-        number_column("95% CI", (span(100 * a, 100 * b, ".1f") for a, b in intervals), scored),
-        number_column("p (Holm)", p, scored),
-        number_column("Jaccard", (number(cell.jaccard) for cell in cells), "Stability"),
-        number_column("Nogueira", (number(it.value, "z.2f") for it in stabilities), "Stability"),
-        number_column("95% CI", (span(it.low, it.high, "z.2f") for it in stabilities), "Stability"),
+        number_column(scored, (percent(cell.mean(metric)) for cell in cells)),
+        number_column("95% CI", (span(100 * a, 100 * b, ".1f") for a, b in intervals)),
+        number_column("p (Holm)", p),
+        number_column("Jaccard", (number(cell.jaccard) for cell in cells)),
+        number_column("Nogueira", (number(it.value, "z.2f") for it in stabilities)),
+        number_column("95% CI", (span(it.low, it.high, "z.2f") for it in stabilities)),
         number_column(
             "Time (s)", (seconds(c.seconds) if c.is_selection else MISSING for c in cells)
         ),

@@ -27,7 +27,7 @@ def p_clause(p: float) -> str:
 
 
 def seconds(value: float) -> str:
-    return "<0.01" if value < 0.01 else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return "<0.01" if value < 0.01 else format(value, ".2f" if value < 10 else ",.0f")
 
 
 def counted(count: int, noun: str) -> str:

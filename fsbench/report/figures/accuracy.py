@@ -1,6 +1,7 @@
 """Accuracy against the panel's size, against its stability, and against training time."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -26,7 +27,7 @@ from fsbench.report.wording import metric_name
 MOST_BANDS = 5  # more would blend into one
 MOST_SIZE_TICKS = 7
 SHORTEST_SECONDS = 0.001
-ALL_FEATURES = {"color": INK, "linestyle": ":", "linewidth": 1.2}
+ALL_FEATURES: dict[str, Any] = {"color": INK, "linestyle": ":", "linewidth": 1.2}
 
 
 def accuracy_by_size(outline: Outline, looks: Mapping[str, Look]) -> Figure:

@@ -1,6 +1,7 @@
 """The networks of one repeat: sparsity and feature selection against accuracy."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,7 +12,7 @@ from fsbench.report.fronts import HEADINGS, Front
 from fsbench.report.published import data_title
 from fsbench.report.style import INK, Look, add_legend, short, small_multiples
 
-CHOSEN = {"marker": "o", "ms": 12, "mfc": "none", "mew": 1, "ls": ""}
+CHOSEN: dict[str, Any] = {"marker": "o", "ms": 12, "mfc": "none", "mew": 1, "ls": ""}
 
 
 def pareto_fronts(fronts: Sequence[Front], looks: Mapping[str, Look]) -> Figure:
