@@ -7,7 +7,7 @@ with NumPy alone.
 from fsbench.data.checks import hazards
 from fsbench.data.dataset import Dataset, ReadOptions
 from fsbench.data.export import check_export, export_table
-from fsbench.data.inspection import catalogue_rows, describe, summary
+from fsbench.data.inspection import catalogue_rows, describe, fetch_row, summary
 from fsbench.data.loading import fetch, load
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "describe",
     "export_table",
     "fetch",
+    "fetch_row",
     "hazards",
     "load",
     "summary",

@@ -113,6 +113,11 @@ def _roles(table: Table, target: str, options: ReadOptions) -> dict[str, str]:
     known = dict.fromkeys([*table.annotations, *table.names])
     for column, role in roles.items():
         if column not in known and not (role == "dropped" and column in table.left_out):
+            if any(column in cells for cells in list(table.annotations.values())[:1]):
+                raise InputError(
+                    f"{column!r} is a cell, not a heading; add or remove --transpose if the table "
+                    "lies the other way, or add a header line if it has none."
+                )
             raise unknown("column", column, known, _header_advice(table).strip())
     return roles
 

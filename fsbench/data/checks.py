@@ -100,9 +100,9 @@ def _duplicate_rows(data: Dataset) -> Iterator[str]:
         if first != row and (data.groups is None or data.groups[first] != data.groups[row]):
             pairs.append((first, row))
     if pairs:
-        first_name, name = (data.sample_ids[r] if data.sample_ids else r + 1 for r in pairs[0])
+        original, name = (data.sample_ids[r] if data.sample_ids else r + 1 for r in pairs[0])
         yield (
-            f"Found {counted(len(pairs), 'duplicate row')} (sample {name!r} equals {first_name!r}); "
+            f"Found {counted(len(pairs), 'duplicate row')} (sample {name!r} equals {original!r}); "
             "copies on both sides of a split inflate accuracy, so remove them or use --groups."
         )
 

@@ -17,12 +17,13 @@ def refuse_spellings(column: str, labels: Sequence[str]) -> None:
     spellings: dict[str, list[str]] = {}
     for label in dict.fromkeys(labels):
         key = " ".join(unicodedata.normalize("NFKC", label).split())
+        key = key if NUMBER.fullmatch(key) else key.rstrip(".,;")
         spellings.setdefault(key if len(key) <= LONGEST_CODE else key.casefold(), []).append(label)
     for alike in spellings.values():
         if len(alike) > 1:
             raise InputError(
                 f"Column {column!r} has the spellings {listed(alike)}, which differ only in "
-                "letter case or spaces; use one spelling, or names that differ more."
+                "letter case, spaces or punctuation; use one spelling, or names that differ more."
             )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fsbench.core.errors import InputError, RunError, warn
 from fsbench.core.progress import log
-from fsbench.data.cache import read_cached, write_cached
+from fsbench.data.cache import cache_path, read_cached, write_cached
 from fsbench.data.canonical import code_classes
 from fsbench.data.catalogue import Entry, Shape, SourceFile
 from fsbench.data.dataset import ReadOptions
@@ -38,6 +38,14 @@ def fetch_table(entry: Entry, supplied: Path | None = None) -> Table:
         table = _download(entry)
     write_cached(entry.cache_name, table)
     return table
+
+
+def possible_inputs(entry: Entry, supplied: Path | None) -> list[Path]:
+    """Every local file that `fetch_table` might read."""
+    given = [supplied] if supplied else []
+    folders = [*given, *_mirror(), *map(Path, entry.folders)]
+    copies = [path for folder in folders for f in entry.files for path in folder.rglob(f.name)]
+    return [*given, *copies, cache_path(entry.cache_name)]
 
 
 def _mirror() -> list[Path]:

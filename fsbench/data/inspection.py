@@ -61,6 +61,18 @@ def describe(data: Dataset) -> dict[str, Any]:
     }
 
 
+def fetch_row(data: Dataset) -> dict[str, Any]:
+    """What `fsbench fetch` reports of a set."""
+    return {
+        "data": data.name,
+        "samples": len(data.X),
+        "features": data.X.shape[1],
+        "classes": len(data.class_names),
+        "missing": count_missing(data),
+        "credit": data.credit,
+    }
+
+
 def catalogue_rows() -> list[dict[str, Any]]:
     return [
         {

@@ -23,7 +23,7 @@ def join_labels(table: Table, path: Path, options: ReadOptions) -> Table:
             f"The data has no sample ids to match with {path.name}; name their column with --id."
         )
     # Under `labels`, a reader takes the first column for the ids.
-    sheet = read_table(path, replace(options, transpose=False, id=None, drop=(), sheet=None))
+    sheet = read_table(path, replace(options, transpose=False, id=None, drop=()))
     if sheet.sample_ids is None:
         raise InputError(f"The first column of {path.name} must hold the sample ids.")
     columns = sheet.annotations | dict(zip(sheet.names, map(column_text, sheet.X.T), strict=True))

@@ -6,10 +6,12 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from fsbench.core.errors import InputError, unknown
+from fsbench.core.progress import log
 from fsbench.data.assembly import assemble
 from fsbench.data.catalogue import Entry, entries, find_entry
 from fsbench.data.dataset import Dataset, ReadOptions
-from fsbench.data.fetching import fetch_table
+from fsbench.data.export import check_export, export_table
+from fsbench.data.fetching import fetch_table, possible_inputs
 from fsbench.data.labels import join_labels
 from fsbench.data.readers import read_table
 from fsbench.data.readers.formats import uncompressed_name
@@ -46,19 +48,34 @@ def load(
         raise _not_found(path)
     if not path.is_file():
         raise InputError(f"{path} is a folder or a stream; name one saved file.")
-    table, files = read_table(path, options), [path]
-    if labels:
-        files.append(Path(labels).expanduser())
-        table = join_labels(table, files[-1], options)
-    data = assemble(uncompressed_name(path).stem, table, options)
-    return replace(data, files=tuple(file.absolute() for file in files))
+    return _load_file(path, options)
 
 
-def fetch(name: str, supplied: Path | None = None) -> Dataset:
+def fetch(name: str, supplied: Path | None = None, export: Path | None = None) -> Dataset:
     """Put a named set in the cache, from the file or folder `supplied` if there is one."""
     if (entry := find_entry(name)) is None:
         raise _unknown_name(name, "A file needs no fetching: pass it as --data.")
-    return _load_entry(entry, ReadOptions(), supplied)
+    if export:
+        check_export(export, possible_inputs(entry, supplied))
+    data = _load_entry(entry, ReadOptions(), supplied)
+    if export:
+        export_table(data, None, export)
+        log.info("Wrote %s", export)
+    return data
+
+
+def _load_file(path: Path, options: ReadOptions) -> Dataset:
+    files = [path]
+    if options.labels:
+        files.append(Path(options.labels).expanduser())
+        # --sheet is for the data if that is a workbook, and otherwise for the labels.
+        both = [options, replace(options, sheet=None)]
+        for_data, for_labels = both if path.suffix.casefold().startswith(".xls") else both[::-1]
+        table = join_labels(read_table(path, for_data), files[1], for_labels)
+    else:
+        table = read_table(path, options)
+    data = assemble(uncompressed_name(path).stem, table, options)
+    return replace(data, files=tuple(file.absolute() for file in files))
 
 
 def _load_entry(entry: Entry, options: ReadOptions, supplied: Path | None = None) -> Dataset:

@@ -62,7 +62,7 @@ def sort_columns(sheet: Sheet, options: ReadOptions) -> Table:
             table.left_out[name] = TEXT
             if fault := _stray_text(sheet, column, name):
                 table.faults[name] = fault
-        elif is_unnamed and _are_row_numbers(sheet.X[:, column]):
+        elif is_unnamed and _are_row_numbers(sheet.X[:, column], is_leading=not features):
             table.annotations[name] = _cells(sheet, column)
             table.left_out[name] = "row numbers"
         else:
@@ -91,13 +91,14 @@ def _holds_ids(sheet: Sheet, column: int, options: ReadOptions) -> bool:
         return True
     is_text = column in sheet.words and not _stray_text(sheet, column, "")
     if UNNAMED.fullmatch(sheet.names[column]):
-        is_text = column in sheet.words or _are_row_numbers(sheet.X[:, column])
+        is_text = column in sheet.words or _are_row_numbers(sheet.X[:, column], is_leading=True)
     return is_text and len(set(_cells(sheet, column))) == len(sheet.X)
 
 
-def _are_row_numbers(values: np.ndarray) -> bool:
+def _are_row_numbers(values: np.ndarray, *, is_leading: bool) -> bool:
+    """Among the features, whole numbers could be counts, unless they go up by one."""
     known = values[~np.isnan(values)]
-    return bool((known == known.round()).all())
+    return bool((known == known.round()).all() and (is_leading or (np.diff(known) == 1).all()))
 
 
 def _stray_text(sheet: Sheet, column: int, name: str) -> str | None:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from fsbench.core.errors import InputError
 from fsbench.data.dataset import ReadOptions
-from fsbench.data.readers.delimited import split_lines
 from fsbench.data.readers.grid import Grid, tabulate, tidy
 from fsbench.data.readers.streams import count_lines, open_text
 from fsbench.data.table import Table, usual_target
@@ -15,9 +14,7 @@ from fsbench.data.table import Table, usual_target
 def read_gct(path: Path, options: ReadOptions) -> Table:
     most_rows = count_lines(path)
     with open_text(path) as file:
-        # Descriptions are free text, in which a quotation mark means nothing.
-        lines = (line.replace('"', "") for line in file)
-        rows = (row for row in split_lines(path, lines, "\t") if any(row[1]))
+        rows = ((number, _cells(line)) for number, line in enumerate(file, 1) if line.strip())
         _, (_, sizes), (_, header) = islice(rows, 3)
         counts = [int(size) for size in " ".join(sizes).split()]
         genes, samples, about_genes, about_samples = counts if len(counts) > 2 else (*counts, 1, 0)
@@ -43,6 +40,12 @@ def read_gct(path: Path, options: ReadOptions) -> Table:
     table.annotations |= annotations
     table.target = table.target or usual_target(annotations)
     return table
+
+
+def _cells(line: str) -> list[str]:
+    """Descriptions are free text, so quotation marks count only around a whole cell."""
+    cells = line.rstrip("\r\n").split("\t")
+    return [cell[1:-1] if cell[:1] == '"' == cell[-1:] else cell for cell in cells]
 
 
 def read_cls(path: Path) -> list[str]:

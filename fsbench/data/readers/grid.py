@@ -1,5 +1,6 @@
 """Rows of text cells, from a text file or a workbook, to a table."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -59,6 +60,10 @@ def tabulate(grid: Grid, header: list[str], rows: Iterable[Row], options: ReadOp
     roles = role_names(options)
     # A margin of empty columns is no part of the table.
     first = next(j for j, name in enumerate(header) if name or any(c[j] for _, c in preview))
+    if not options.transpose:
+        header = _respelt(header, {*roles, *options.keep})
+    elif options.id in header:
+        first = header.index(options.id)
     skipped = {j for j, name in enumerate(header) if name in roles}
     skipped |= {first} if options.transpose else set()
     samples = [(grid.place(line), _without(cells, skipped)) for line, cells in preview]
@@ -68,7 +73,8 @@ def tabulate(grid: Grid, header: list[str], rows: Iterable[Row], options: ReadOp
         return name in roles or name in options.keep or name.casefold() in USUAL_TARGETS
 
     written: dict[int, list[str]] = {j: [] for j, name in enumerate(header) if matters(name)}
-    written[first] = []
+    # Among words, "None" and "-" are words too, so a column that may be text is kept as well.
+    written |= {column: [] for column in (first, *_without_numbers(preview, mark))}
     written_rows: dict[int, list[str]] = {}
     X = np.empty((grid.most_rows, len(header)))
     words: dict[int, dict[int, str]] = defaultdict(dict)
@@ -98,7 +104,7 @@ def tabulate(grid: Grid, header: list[str], rows: Iterable[Row], options: ReadOp
 
 def tidy(cell: str) -> str:
     """A name without stray spaces, or the apostrophe that guards it from a spreadsheet."""
-    text = cell.strip().strip("\ufeff\u200b")
+    text = unicodedata.normalize("NFC", cell.strip().strip("\ufeff\u200b"))
     return text[1:] if text.startswith(GUARDED) else text
 
 
@@ -113,13 +119,20 @@ def _preview(rows: Iterator[Row]) -> list[Row]:
 
 
 def _header_position(preview: list[Row], options: ReadOptions) -> int:
+    """The first row that is mostly full, unless one just by it names the target among others."""
     filled = [len(cells) - cells.count("") for _, cells in preview]
-    full = [at for at, count in enumerate(filled) if 2 * count > max(filled)]
+    first = next(
+        at
+        for at, (_, cells) in enumerate(preview)
+        if 2 * filled[at] > max(filled) or (len(cells) == 2 == max(filled) and not cells[0])
+    )
     if options.target and not options.transpose:
-        for at, (_, cells) in enumerate(preview[: full[0] + 3]):
-            if filled[at] > 1 and options.target in map(tidy, cells):
+        for at, (_, cells) in enumerate(preview[: first + 3]):
+            names = {tidy(cell).casefold() for cell in cells} - {""}
+            is_labels = at > first and 3 * len(names) <= 2 * filled[at]
+            if len(names) > 1 and not is_labels and options.target.casefold() in names:
                 return at
-    return full[0]
+    return first
 
 
 def _lacks_a_corner(header: list[str], body: list[list[str]]) -> bool:
@@ -155,6 +168,22 @@ def _checked(grid: Grid, header: list[str], rows: Iterable[Row]) -> Iterator[Row
             warn(f"{grid.place(line)} repeats the header and was skipped.")
         else:
             yield line, cells
+
+
+def _respelt(header: list[str], typed: set[str]) -> list[str]:
+    """The header, with a name as the user typed it where only its letter case differs."""
+    header, folded = header.copy(), [name.casefold() for name in header]
+    for name in typed.difference(header):
+        if folded.count(name.casefold()) == 1:
+            header[folded.index(name.casefold())] = name
+    return header
+
+
+def _without_numbers(preview: list[Row], mark: str) -> list[int]:
+    columns = np.flatnonzero(np.isnan(parse_cells(preview[0][1], mark)[0]))
+    for _, cells in preview[1:]:
+        columns = columns[np.isnan(parse_cells([cells[column] for column in columns], mark)[0])]
+    return columns.tolist()
 
 
 def _without(cells: list[str], skipped: set[int]) -> list[str]:

@@ -1,0 +1,61 @@
+import json
+
+import pytest
+
+from fsbench.cli.main import main
+
+
+@pytest.fixture
+def inspect(tmp_path, capsys):
+    lines = ["sample,patient,sex,=A1|A2,[Ca2+],row,flat,outcome"]
+    lines += [
+        f"s{i},p{i // 2},{'FM'[i % 2]},{5 * i % 12}.5,,{i},1,{'ab'[i % 3 > 0]}" for i in range(12)
+    ]
+    path = tmp_path / "cohort.csv"
+    path.write_text("\n".join(lines))
+
+    def run(*args):
+        with pytest.raises(SystemExit) as end:
+            main(["inspect", "--data", str(path), *args])
+        return end.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_json_holds_what_was_understood(inspect):
+    options = ["--target", "outcome", "--groups", "patient", "--keep", "sex", "--drop", "row"]
+    status, out, err = inspect(*options, "--format", "json")
+    (facts,) = json.loads(out)
+    assert (status, err) == (0, "")
+    expected = {
+        "data": "cohort",
+        "samples": 12,
+        "features": 3,
+        "class_counts": {"a": 4, "b": 8},
+        "missing": 12,
+        "constant_features": 2,
+        "groups": 6,
+        "covariates": ["sex=F", "sex=M"],
+        "first_features": ["=A1|A2", "[Ca2+]", "flat"],
+        "warnings": [],
+    }
+    assert {key: facts[key] for key in expected} == expected
+    assert facts["left_out"]["row"] == "dropped"
+
+
+def test_the_table_goes_to_stdout_and_warnings_to_stderr(inspect):
+    status, out, err = inspect("--target", "outcome")
+    assert status == 0
+    for shown in ("a (4), b (8)", "sex (text)", "=A1|A2, [Ca2+], row, flat"):
+        assert shown in out
+    assert "Warning: Left out 2 columns of text: 'patient', 'sex'" in err
+    assert "Warning: 'row' looks like an id" in err
+
+
+def test_csv_keeps_a_name_from_becoming_a_formula(inspect):
+    assert "first_features,\"'=A1|A2" in inspect("--target", "outcome", "--format", "csv")[1]
+
+
+def test_a_misspelt_column_is_one_line(inspect):
+    expected = "Error: Unknown column 'outcom'; did you mean 'outcome'?\n"
+    assert inspect("--target", "outcom") == (2, "", expected)
