@@ -2,6 +2,7 @@
 
 θ is flat, and cut at `starts` into groups: each unit's outgoing weights, and each layer's biases.
 In group j, ∇f₂ = sign θ + pulls[j] θ. ∇f₁ is zero in a group that is not `touched`.
+Signed indices or slices of rows would cost about as much as a short row's work.
 """
 
 import numpy as np
@@ -21,7 +22,6 @@ def adam_and_penalty(
     touched: np.ndarray,
     roots: np.ndarray,
     pulls: np.ndarray,
-    zeros: np.ndarray,
     loss_weight: float,
     penalty_weight: float,
     step_size: float,
@@ -32,17 +32,19 @@ def adam_and_penalty(
     size, eps = np.float32(step_size), np.float32(epsilon)
     penalty, g22 = 0.0, 0.0
     for j in range(len(pulls)):
-        start, end, pull = starts[j], starts[j + 1], w2 * pulls[j]
-        W, M, V = theta[start:end], mean[start:end], square[start:end]
-        G = loss_grad[start:end] if touched[j] else zeros
+        start, pull = starts[j], w2 * pulls[j]
+        # An untouched group reads the first entries, which are in the cache, and weighs them by 0.
+        source, weight = (start, w1) if touched[j] else (starts[0], ZERO)
         l1, l2, nonzero = ZERO, ZERO, ZERO
-        for h in range(len(W)):
-            w = W[h]
-            g = w1 * G[h] + pull * w + (w2 if w > 0 else ZERO) - (w2 if w < 0 else ZERO)
-            m = M[h] + MEAN_RATE * (g - M[h])
-            v = V[h] + SQUARE_RATE * (g * g - V[h])
+        for h in range(starts[j + 1] - start):
+            i = start + h
+            w = theta[i]
+            lasso = (w2 if w > 0 else ZERO) - (w2 if w < 0 else ZERO)
+            g = weight * loss_grad[source + h] + pull * w + lasso
+            m = mean[i] + MEAN_RATE * (g - mean[i])
+            v = square[i] + SQUARE_RATE * (g * g - square[i])
             w -= size * m / (np.sqrt(v) + eps)
-            W[h], M[h], V[h] = w, m, v
+            theta[i], mean[i], square[i] = w, m, v
             l1 += abs(w)
             l2 += w * w
             nonzero += ONE if w != 0 else ZERO
@@ -66,10 +68,9 @@ def loss_grad_products(
     g11, g12 = 0.0, 0.0
     for j in range(len(pulls)):
         if touched[j]:
-            W, G = theta[starts[j] : starts[j + 1]], loss_grad[starts[j] : starts[j + 1]]
             own, cross, pull = ZERO, ZERO, pulls[j]
-            for h in range(len(W)):
-                w, g = W[h], G[h]
+            for i in range(starts[j], starts[j + 1]):
+                w, g = theta[i], loss_grad[i]
                 own += g * g
                 cross += g * (pull * w + (ONE if w > 0 else ZERO) - (ONE if w < 0 else ZERO))
             g11 += own
@@ -106,9 +107,9 @@ def sparse_product(
     """Add X[rows] @ W to `out`, for X in compressed sparse rows."""
     for i in range(len(rows)):
         for entry in range(ends[rows[i]], ends[rows[i] + 1]):
-            x, source, target = values[entry], W[columns[entry]], out[i]
-            for h in range(len(target)):
-                target[h] += x * source[h]
+            j, x = columns[entry], values[entry]
+            for h in range(out.shape[1]):
+                out[i, h] += x * W[j, h]
 
 
 @kernel
@@ -126,12 +127,11 @@ def sparse_gradient(
         touched[j] = False
     for i in range(len(rows)):
         for entry in range(ends[rows[i]], ends[rows[i] + 1]):
-            j = columns[entry]
-            x, source, target = values[entry], delta[i], out[j]
+            j, x = columns[entry], values[entry]
             if touched[j]:
-                for h in range(len(target)):
-                    target[h] += x * source[h]
+                for h in range(out.shape[1]):
+                    out[j, h] += x * delta[i, h]
             else:
                 touched[j] = True
-                for h in range(len(target)):
-                    target[h] = x * source[h]
+                for h in range(out.shape[1]):
+                    out[j, h] = x * delta[i, h]

@@ -36,18 +36,19 @@ class FusedSteps:
 
         rows, columns = np.array(networks.shapes).T
         widths = np.repeat(columns, rows)
-        self.starts = np.append(0, widths.cumsum())
+        self.starts = np.append(0, widths.cumsum()).astype(np.uint64)
         self.roots = np.sqrt(widths, dtype=np.float32) * networks.grouped
         self.roots[-len(networks.mlp.biases) :] = 0
-        self.pulls, self.zeros = np.zeros_like(self.roots), np.zeros(widths.max(), np.float32)
+        self.pulls = np.zeros_like(self.roots)
         self.touched = np.ones(len(widths), dtype=bool)
         self.layers = Layers(networks, self.touched)
-        self.row_numbers = torch.arange(networks.stack.X.shape[1])[None]
         self._move(0.0, 0.0, 0.0)  # goes nowhere, but measures f₂
 
     def epoch(self, batches: Batches) -> Tensor:
+        n, size = len(self.layers.y), batches.size
+        order = batches.orders.next().numpy()[0] if size < n else np.arange(n)
         with np.errstate(all="ignore"):  # the caller reports a non-finite loss
-            values = [self._step(rows.numpy()[0]) for (rows,) in batches.epoch(self.row_numbers)]
+            values = [self._step(order[first : first + size]) for first in range(0, n, size)]
             return torch.from_numpy(np.mean(values, axis=0, keepdims=True, dtype=np.float32))
 
     def _step(self, rows: np.ndarray) -> tuple[float, float]:
@@ -70,7 +71,7 @@ class FusedSteps:
 
     def _move(self, w1: float, w2: float, size: float, root_correction: float = 1.0) -> None:
         state = self.theta, self.loss_grad, self.mean, self.square
-        groups = self.starts, self.touched, self.roots, self.pulls, self.zeros
+        groups = self.starts, self.touched, self.roots, self.pulls
         self.penalty, self.g22 = kernels.adam_and_penalty(
             *state, *groups, w1, w2, size, self.epsilon * root_correction
         )
@@ -89,7 +90,7 @@ class Layers:
         self.sparse = None
         if np.count_nonzero(self.X) < SPARSE_DENSITY * self.X.size:
             X = csr_array(self.X)
-            self.sparse = X.indptr, X.indices, X.data
+            self.sparse = X.indptr.astype(np.uint64), X.indices.astype(np.uint32), X.data
         self.delta: np.ndarray | None = None
 
     def forward(self, rows: np.ndarray) -> float:
