@@ -39,7 +39,8 @@ def assemble(name: str, table: Table, options: ReadOptions) -> Dataset:
     y, class_names = code_classes(labels)
     refuse_unusable_classes(target, class_names, len(y))
 
-    groups, group_names = None, []
+    groups = None
+    group_names: list[str] = []
     if options.groups:
         members = cells(options.groups)
         if lone := [sample(r) for r, g in zip(rows, members, strict=True) if g in MISSING_LABELS]:

@@ -37,7 +37,7 @@ def _give_aways(data: Dataset) -> Iterator[str]:
     for position, label in enumerate(classes):
         rows = X[y == label]
         low[position], high[position] = np.fmin.reduce(rows), np.fmax.reduce(rows)
-    is_copy = (low == high).all(axis=0) & (low != low[0]).any(axis=0)
+    is_copy = np.asarray((low == high).all(axis=0) & (low != low[0]).any(axis=0))
     is_apart = (np.sort(high, axis=0)[:-1] < np.sort(low, axis=0)[1:]).all(axis=0)
 
     found = []

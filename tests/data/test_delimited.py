@@ -6,6 +6,7 @@ import pytest
 
 from fsbench.core.errors import FsbenchWarning, InputError
 from fsbench.data import load
+from fsbench.data.readers.numbers import MANY_CELLS, parse_cell, parse_cells
 
 CLEAN = """\
 sample,NA,b,group
@@ -138,3 +139,18 @@ def test_a_transposed_table_may_hold_its_labels_and_descriptions(write):
         load(write(text.replace("1300", "x")), target="group", transpose=True)
     dropped = load(write(text), target="group", transpose=True, drop=["about"])
     assert dropped.left_out == {"about": "dropped"}
+
+
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize(
+    "odd", ["", "NA", " +1 ", "-inf", "-", "1_0", "0x10", "1.5", "1,5", "1\n2"]
+)
+def test_a_wide_row_is_converted_as_its_cells_are_one_by_one(mark, odd):
+    rng = np.random.default_rng(0)
+    numbers = rng.normal(size=MANY_CELLS) * 10.0 ** rng.integers(-300, 300, MANY_CELLS)
+    cells = [odd, *(repr(number).replace(".", mark) for number in numbers.tolist()), odd]
+    values, words = parse_cells(cells, mark)
+    alone = parse_cell(odd, mark)
+    ends = [np.nan if alone is None else alone]
+    np.testing.assert_array_equal(values, [*ends, *numbers, *ends])
+    assert words == ({0: odd, len(cells) - 1: odd} if alone is None else {})

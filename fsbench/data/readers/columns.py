@@ -44,7 +44,8 @@ def sort_columns(sheet: Sheet, options: ReadOptions) -> Table:
         if sheet.names.count(name) > 1:
             raise InputError(f"More than one column is called {name!r}; rename all but one.")
 
-    features, unnamed = [], []
+    features: list[int] = []
+    unnamed: list[str] = []
     for column, name in enumerate(sheet.names):
         is_unnamed = bool(UNNAMED.fullmatch(name))
         name = name or f"column {column + 1}"

@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -28,6 +27,7 @@ GROUPED = {
 }
 GROUPING = {".": re.compile(r"[\s'’,]"), ",": re.compile(r"[\s'’.]")}
 CELLS_SAMPLED_IN_A_ROW = 200
+MANY_CELLS = 5000
 
 
 def parse_cell(cell: str, mark: str = ".") -> float | None:
@@ -52,16 +52,13 @@ def parse_cells(
 
     `suspects` are positions where text is likely; naming them keeps the rest on the fast path.
     """
-    plain = list(map(COMMON_GAPS.get, cells, cells))
-    singly = list(suspects)
+    plain, singly = list(cells), list(suspects)
     for position in singly:
         plain[position] = "nan"
-    values, joined = None, "\0".join(plain)
-    if _is_plain(joined, mark) and joined.count("\0") == len(cells) - 1:
-        with suppress(ValueError):
-            pointed = plain if mark == "." else joined.replace(",", ".").split("\0")
-            values = np.array(pointed, dtype=np.float64)
-    if values is None:
+    try:
+        convert = _convert_many if len(cells) > MANY_CELLS else _convert
+        values = convert(plain, mark).reshape(len(cells))  # fails if a cell fell in two
+    except ValueError:
         values, singly = np.full(len(cells), np.nan), list(range(len(cells)))
     words = {}
     for position in singly:
@@ -100,6 +97,30 @@ def decimal_mark(rows: Iterable[tuple[str, Sequence[str]]], delimiter: str) -> s
                 "separators."
             )
     return mark
+
+
+def _convert(cells: list[str], mark: str) -> np.ndarray:
+    cells = list(map(COMMON_GAPS.get, cells, cells))
+    joined = "\n".join(cells)
+    if not _is_plain(joined, mark):
+        raise ValueError
+    return np.array(cells if mark == "." else joined.replace(",", ".").split("\n"), np.float64)
+
+
+def _convert_many(cells: list[str], mark: str) -> np.ndarray:
+    """Arrow reads the row as one column: as exact as `float` and faster, but slow to start."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    column = csv.read_csv(
+        pa.py_buffer("\n".join([*cells, ""]).encode()),
+        csv.ReadOptions(column_names=["cells"], use_threads=False),
+        csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False),
+        csv.ConvertOptions(
+            column_types={"cells": pa.float64()}, null_values=list(COMMON_GAPS), decimal_point=mark
+        ),
+    )["cells"]
+    return np.array(column.to_numpy())
 
 
 def _is_plain(text: str, mark: str) -> bool:
