@@ -18,6 +18,11 @@ class Entry:
     marks: str = ""  # set as a superscript, and explained in the table's notes
     aside: str = ""  # set after it, in brackets
 
+    @property
+    def hangs(self) -> bool:
+        """A lone mark fits in the gap between columns, which keeps the digits aligned."""
+        return len(self.marks) == 1 and not self.aside
+
 
 @dataclass(frozen=True)
 class Column:

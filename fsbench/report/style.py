@@ -40,7 +40,8 @@ BUILT_IN = (
     ("", "mi", "moo-mtl", "hsic-lasso", "", "ridge-rfe"),
     ("", "", "", "l1-nn"),
 )
-LONGEST_LABEL = 26
+LONGEST_LABEL = 40
+LONGEST_TITLE = 24
 PNG_COLOURS = 80
 SETTINGS = {
     "figure.dpi": 110,
@@ -48,7 +49,8 @@ SETTINGS = {
     "axes.titlesize": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "figure.labelsize": 9,
+    "figure.constrained_layout.hspace": 0.06,
+    "figure.constrained_layout.wspace": 0.04,
     "grid.color": "#E6E6E6",
     "axes.axisbelow": True,
     "legend.frameon": False,
@@ -108,6 +110,10 @@ def drawing() -> Iterator[None]:
 
 def short(text: str) -> str:
     return shorten(text, LONGEST_LABEL)
+
+
+def short_title(text: str) -> str:
+    return shorten(text, LONGEST_TITLE)
 
 
 def label_inches(labels: Iterable[str]) -> float:

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 from fsbench.data.dataset import Dataset
 from fsbench.report.cells import Cell, grouped, standings
 from fsbench.report.document import Column, Entry, Table, number_column, text_column
-from fsbench.report.formats.terminal import fits
+from fsbench.report.formats.terminal import LONGEST_HEADING, fits
 from fsbench.report.outline import Outline, Ranking, deciding_metric, distinct
 from fsbench.report.published import data_title
 from fsbench.report.statistics import ALPHA
@@ -78,7 +78,9 @@ class Scoreboard:
 
     def for_terminal(self, labels: Sequence[str]) -> Table:
         table = self.by_data_set(labels)
-        return table if fits(table) or len(labels) < 2 else self.by_method(labels)
+        is_cut = any(len(label) > LONGEST_HEADING for label in labels)  # rows have more room
+        is_wide = len(labels) > 1 and not fits(table)
+        return self.by_method(labels) if is_cut or is_wide else table
 
     def by_size(self, labels: Sequence[str]) -> Table:
         """A row for each data set and selector, and a column for each of many sizes."""

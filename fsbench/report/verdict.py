@@ -3,6 +3,7 @@
 from fsbench.data.dataset import Dataset
 from fsbench.report.cells import Cell, against_best
 from fsbench.report.outline import Outline, Ranking, deciding_metric
+from fsbench.report.published import data_title
 from fsbench.report.statistics import ALPHA
 from fsbench.report.wording import (
     counted,
@@ -60,7 +61,7 @@ def _on_data_set(outline: Outline, data: Dataset) -> str:
     if len(outline.datasets) > MOST_DATA_SETS_IN_FULL:
         sizes = sizes[:1]
     parts = [
-        f"{'At' if i else f'On {data.name} at'} K = {top}, "
+        f"{'At' if i else f'On {data_title(data.name)} at'} K = {top}, "
         + judge(outline.selectors(data.name, top), metric)
         for i, top in enumerate(sizes)
     ]

@@ -159,6 +159,13 @@ def test_wilcoxon_has_bfs_as_its_control_and_says_when_runs_are_too_few():
     assert row(shapiro.table())["Best of all networks", "S score"].text == "constant"
 
 
+def test_the_terminal_keeps_long_variants_apart():
+    variants = [f"epochs=100 lambda1={value} preset=quick" for value in (0.01, 0.02)]
+    runs = [run(dataset(), "sabce", {10: BASE}, variant=variant) for variant in variants]
+    (table,) = main_part(Outline(results_of(runs))).terminal
+    assert all(variant in "".join(terminal_lines(table)) for variant in variants)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_terminal_tables_fit_80_columns_and_lose_no_figure(layout):
     methods = ["sabce", "bfs", "sgl-nn", *AWKWARD_NAMES, "all"]

@@ -20,6 +20,7 @@ from fsbench.report.style import (
     label_inches,
     plain_log_ticks,
     short,
+    short_title,
     small_multiples,
 )
 from fsbench.report.wording import metric_name
@@ -31,7 +32,7 @@ ALL_FEATURES: dict[str, Any] = {"color": INK, "linestyle": ":", "linewidth": 1.2
 
 
 def accuracy_by_size(outline: Outline, looks: Mapping[str, Look]) -> Figure:
-    figure, panels = _panels(outline, [short(data_title(d.name)) for d in outline.datasets])
+    figure, panels = _panels(outline, [short_title(data_title(d.name)) for d in outline.datasets])
     for axes, data in zip(panels, outline.datasets, strict=True):
         metric = deciding_metric(data)
         curves = grouped(outline.selectors(data.name), lambda cell: cell.label)
@@ -135,7 +136,7 @@ def _featured_titles(outline: Outline) -> list[str]:
 
 
 def featured_title(outline: Outline, data: Dataset) -> str:
-    return f"{short(data_title(data.name))}, K = {outline.featured_sizes(data.name)[0]}"
+    return f"{short_title(data_title(data.name))}, K = {outline.featured_sizes(data.name)[0]}"
 
 
 def _axis_label(data: Dataset) -> str:

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from fsbench.report.cells import grouped
 from fsbench.report.fronts import HEADINGS, Front
 from fsbench.report.published import data_title
-from fsbench.report.style import INK, Look, add_legend, short, small_multiples
+from fsbench.report.style import INK, Look, add_legend, short_title, small_multiples
 
 CHOSEN: dict[str, Any] = {"marker": "o", "ms": 12, "mfc": "none", "mew": 1, "ls": ""}
 
@@ -23,7 +23,7 @@ def pareto_fronts(fronts: Sequence[Front], looks: Mapping[str, Look]) -> Figure:
         for data, same in by_data.items()
         if np.isfinite(same[0].selections[0].details[f"front_{score}"]).any()
     ]
-    titles = [short(data_title(data)) for data, _ in views]
+    titles = [short_title(data_title(data)) for data, _ in views]
     figure, panels = small_multiples(titles, (4.2, 3.2) if len(views) == 1 else (3.0, 2.7))
     for axes, (data, score) in zip(panels, views, strict=True):
         for front in by_data[data]:

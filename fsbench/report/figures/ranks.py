@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fsbench.report.outline import Ranking
-from fsbench.report.style import INK, Look, short
+from fsbench.report.style import INK, Look, label_inches, short
 from fsbench.report.wording import p_clause
 
 ROW_INCHES = 0.2
@@ -15,7 +15,7 @@ BAR_ROWS = 0.45
 
 def critical_differences(rankings: Sequence[Ranking], looks: Mapping[str, Look]) -> Figure:
     heights = [0.9 + ROW_INCHES * _depth(ranking) for ranking in rankings]
-    figure = Figure((8.5, sum(heights)), layout="constrained")
+    figure = Figure((6.5 + 2 * label_inches(looks), sum(heights)), layout="constrained")
     panels = figure.subplots(len(rankings), squeeze=False, height_ratios=heights)[:, 0]
     for axes, ranking in zip(panels, rankings, strict=True):
         _diagram(axes, ranking, looks)

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 
 from fsbench.report.document import (
     Block,
@@ -15,8 +16,9 @@ from fsbench.report.document import (
     shorten,
 )
 
-WIDEST = 100  # characters at \scriptsize, on the page of the article class
-LONGEST_NAME = 40
+WIDEST = 96  # characters at \scriptsize, on the page of the article class
+LONGEST_NAME = 30
+TEXT = (Paragraph, Bullets, Command)
 GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 
 
@@ -57,7 +59,13 @@ def escape(text: str) -> str:
 
 def latex(blocks: Sequence[Block]) -> str:
     preface = r"% Written by fsbench. Needs \usepackage{booktabs}."
-    return "\n\n".join(filter(None, [preface, *map(_block, blocks)])) + "\n"
+    # Tables float away and pictures are left out, so a heading is kept only above text.
+    kept = [
+        block
+        for block, following in pairwise([*blocks, None])
+        if block and (not isinstance(block, Heading) or isinstance(following, TEXT))
+    ]
+    return "\n\n".join(filter(None, [preface, *map(_block, kept)])) + "\n"
 
 
 def _block(block: Block) -> str:
@@ -72,17 +80,23 @@ def _block(block: Block) -> str:
         case Command(text):
             return rf"\begin{{flushleft}}\ttfamily {escape(text)}\end{{flushleft}}"
         case Table():
-            return "\n".join(
-                [
-                    r"\begin{table}[!htbp]",
-                    r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
-                    rf"\caption{{{escape(block.title)}}}",
-                    *(rf"\smallskip{_tabular(part)}\par" for part in block.narrowed(WIDEST)),
-                    rf"\smallskip\raggedright {' '.join(map(escape, block.notes))}",
-                    r"\end{table}",
-                ]
-            )
+            return "\n\n".join(_float(part, block.title) for part in block.narrowed(WIDEST))
     return ""
+
+
+def _float(part: Table, title: str) -> str:
+    """Each part floats alone, under the same number: together they could outgrow a page."""
+    caption = rf"\caption{{{escape(title)}{'' if part.title else ' (continued)'}}}"
+    return "\n".join(
+        [
+            r"\begin{table}[!htbp]",
+            r"\centering\scriptsize\setlength{\tabcolsep}{2.5pt}",
+            caption if part.title else rf"\addtocounter{{table}}{{-1}}{caption}",
+            rf"\smallskip{_tabular(part)}\par",
+            rf"\smallskip\raggedright {' '.join(map(escape, part.notes))}",
+            r"\end{table}",
+        ]
+    )
 
 
 def _tabular(table: Table) -> str:
@@ -114,6 +128,8 @@ def _name(text: str) -> str:
 def _entry(entry: Entry) -> str:
     text = rf"\textbf{{{_name(entry.text)}}}" if entry.bold else _name(entry.text)
     marks = entry.marks and rf"\textsuperscript{{{escape(entry.marks)}}}"
+    if entry.hangs:
+        return rf"{text}\rlap{{{marks}}}"
     return text + marks + (entry.aside and f" ({escape(entry.aside)})")
 
 

@@ -7,7 +7,8 @@ from rich.text import Text
 from fsbench.report.document import GAP, Column, Table, one_line, shorten
 
 WIDTH = 80
-LONGEST_NAME = 24
+LONGEST_HEADING = 28
+STUB_WIDTH = 46  # shared by the columns that name the rows
 BOLD = "*"
 
 
@@ -30,10 +31,10 @@ def _wrap(text: str) -> list[str]:
 
 
 def _grid(table: Table) -> list[str]:
-    columns = [_aligned(column) for column in table.all_columns]
+    columns = [_aligned(column, STUB_WIDTH // len(table.stubs)) for column in table.all_columns]
     upper, first = [], 0
     for name, count in table.groups:
-        name = shorten(name, LONGEST_NAME)
+        name = shorten(name, LONGEST_HEADING)
         room = sum(cell_len(column[0]) + GAP for column in columns[first : first + count]) - GAP
         columns[first] = [" " * (cell_len(name) - room) + text for text in columns[first]]
         ruled = f"{name} {'─' * WIDTH}" if name else ""
@@ -43,17 +44,17 @@ def _grid(table: Table) -> list[str]:
     return [(" " * GAP).join(row).rstrip() for row in rows]
 
 
-def _aligned(column: Column) -> list[str]:
+def _aligned(column: Column, longest: int) -> list[str]:
     """The heading and the entries at one width, with the marks hanging right of the numbers."""
     tails = [
         BOLD * entry.bold + entry.marks + (entry.aside and f"({entry.aside})")
         for entry in column.entries
     ]
     hang = max(map(cell_len, tails), default=0)
-    lines = [shorten(column.heading, LONGEST_NAME)]
+    lines = [shorten(column.heading, LONGEST_HEADING)]
     for entry, tail in zip(column.entries, tails, strict=True):
         room = hang if tail or entry.text[:1].isdigit() else 0  # "not run" takes the whole width
-        lines.append(shorten(entry.text, LONGEST_NAME) + set_cell_size(tail, room))
+        lines.append(shorten(entry.text, longest) + set_cell_size(tail, room))
     widest = max(map(cell_len, lines))
     if column.is_text:
         return [set_cell_size(line, widest) for line in lines]
