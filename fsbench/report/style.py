@@ -31,7 +31,7 @@ PALETTE = (
     *("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7"),
     *("#56B4E9", "#332288", "#882255", "#999933"),
 )
-MARKERS = "os^Dv*hp<>"
+MARKERS = "os^Dv<>phd"
 INK, GREY = "#222222", "#8C8C8C"
 # Each row takes one marker, and the palette in order.
 BUILT_IN = (

@@ -8,12 +8,13 @@ from matplotlib.colors import to_hex
 from matplotlib.text import Text
 from PIL import Image
 
+from fsbench.report.figures.accuracy import accuracy_by_size
 from fsbench.report.figures.gallery import figures_of, panel_names
 from fsbench.report.figures.panels import class_means
 from fsbench.report.figures.ranks import cliques
 from fsbench.report.outline import Outline, Ranking
 from fsbench.report.style import FIXED_LOOKS, drawing, method_looks
-from tests.report.synthetic import AWKWARD_NAMES, dataset, study
+from tests.report.synthetic import AWKWARD_NAMES, dataset, results_of, run, study
 
 
 def drawn_texts(figure, monkeypatch):
@@ -54,6 +55,14 @@ def test_no_label_is_clipped_or_overlaps_another(sets, methods, figures, monkeyp
             assert len(texts) > 5
             assert (one.name, clipped, clashes) == (one.name, [], [])
     assert len(drawn) == figures
+
+
+def test_a_very_wide_band_does_not_flatten_the_curves():
+    outline = Outline(results_of([run(dataset(), "anova", {10: [0.5, 0.9], 50: [0.6, 0.9]})]))
+    assert outline.cells[0].interval() == (0, 1)
+    with drawing():
+        (axes,) = accuracy_by_size(outline, method_looks(["anova"])).axes
+    assert 50 < axes.get_ylim()[0] < 70 < 75 < axes.get_ylim()[1] < 95
 
 
 def test_a_method_keeps_its_look_and_shares_it_with_none():

@@ -26,6 +26,7 @@ from fsbench.report.style import (
 from fsbench.report.wording import metric_name
 
 MOST_BANDS = 5  # more would blend into one
+BAND_POINTS = 12  # how far beyond the curves a band is shown
 MOST_SIZE_TICKS = 7
 SHORTEST_SECONDS = 0.001
 ALL_FEATURES: dict[str, Any] = {"color": INK, "linestyle": ":", "linewidth": 1.2}
@@ -50,6 +51,7 @@ def accuracy_by_size(outline: Outline, looks: Mapping[str, Look]) -> Figure:
                     axes.vlines(sizes, low, high, color=look.colour, alpha=0.25, lw=6)
         for cell in outline.all_features(data.name):
             axes.axhline(100 * cell.mean(metric), **ALL_FEATURES)
+        _keep_curves_legible(axes)
         ticks = _spaced(sorted({cell.top for cell in outline.selectors(data.name)}))
         axes.set(xscale="log", xlabel="Features in the panel, K")
         axes.set_xticks(ticks, map(str, ticks))
@@ -57,6 +59,13 @@ def accuracy_by_size(outline: Outline, looks: Mapping[str, Look]) -> Figure:
     has_all = any(not cell.is_selection for cell in outline.cells)
     add_legend(figure, looks, [Line2D([], [], label="all features", **ALL_FEATURES)] * has_all)
     return figure
+
+
+def _keep_curves_legible(axes: Axes) -> None:
+    """The band of two or three repeats can span 0 to 100, and would flatten every curve."""
+    means = np.concatenate([np.asarray(line.get_ydata()) for line in axes.lines])
+    low, high = axes.get_ylim()
+    axes.set_ylim(max(low, means.min() - BAND_POINTS), min(high, means.max() + BAND_POINTS))
 
 
 def _spaced(sizes: Sequence[int]) -> list[int]:

@@ -70,7 +70,8 @@ def figures_of(outline: Outline) -> Iterator[Drawn]:
             "accuracy",
             accuracy.accuracy_by_size(outline, looks),
             "Accuracy against the number of features",
-            f"Bands are corrected 95% intervals{bands}; one repeat gives none. {scored}",
+            f"Bands are corrected 95% intervals{bands}. A wide one runs off the axes, and one "
+            f"repeat gives none. {scored}",
         )
     if len(outline.sizes) == 1 or is_crowded:
         yield Drawn(
