@@ -12,6 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+QP_OPTIONS = {"show_progress": False}
+
 
 def make_network(widths: Sequence[int]) -> nn.Sequential:
     layers: list[nn.Module] = []
@@ -46,8 +48,7 @@ def shortest_in_hull(vectors: Tensor) -> Tensor:
     gram, count = (vectors @ vectors.T).double().cpu().numpy(), len(vectors)
     programme = (gram / (gram.max() or 1), np.zeros(count), -np.eye(count), np.zeros(count))
     simplex = (np.ones((1, count)), np.ones(1))
-    options = {"show_progress": False, "abstol": 1e-12}
-    solution = cvxopt.solvers.qp(*map(cvxopt.matrix, programme + simplex), options=options)
+    solution = cvxopt.solvers.qp(*map(cvxopt.matrix, programme + simplex), options=QP_OPTIONS)
     return vectors.new_tensor(list(solution["x"])) @ vectors
 
 
