@@ -19,12 +19,14 @@ ID_NAME = re.compile(
     r"(?i:(sample|patient|subject|record|row|case|participant)([ _.]?(id|no|nr|number))?"
     r"|id|index|.+[ _.]id)"
 )
+TOTAL_NAME = re.compile(r"(?i:(grand )?totals?|sum|mean|average):?")
 GAP_CODES = (-99, -999, -9999, -99999)
 
 
 def hazards(data: Dataset) -> list[str]:
-    checks = (_give_aways, _ids, _duplicate_rows, _repeated_names, _small_classes, _imbalance)
-    return [message for check in (*checks, _gap_codes) for message in check(data)]
+    of_features = (_give_aways, _ids, _totals, _gap_codes, _repeated_names)
+    of_samples = (_duplicate_rows, _small_classes, _imbalance)
+    return [message for check in (*of_features, *of_samples) for message in check(data)]
 
 
 def _give_aways(data: Dataset) -> Iterator[str]:
@@ -37,7 +39,7 @@ def _give_aways(data: Dataset) -> Iterator[str]:
     for position, label in enumerate(classes):
         rows = X[y == label]
         low[position], high[position] = np.fmin.reduce(rows), np.fmax.reduce(rows)
-    is_copy = np.asarray((low == high).all(axis=0) & (low != low[0]).any(axis=0))
+    is_copy = (low == high).all(axis=0) & (low != low[0]).any(axis=0)
     is_apart = (np.sort(high, axis=0)[:-1] < np.sort(low, axis=0)[1:]).all(axis=0)
 
     found = []
@@ -74,7 +76,7 @@ def _ids(data: Dataset) -> Iterator[str]:
     """Whole numbers that rise or fall down the table, or that stand under an id's name."""
     n, d = data.X.shape
     steps = np.diff(data.X[:20], axis=0)
-    starts_in_order = (steps > 0).all(axis=0) | (steps < 0).all(axis=0)
+    starts_in_order = abs(np.sign(steps).sum(axis=0)) == len(steps)
     order_is_telling = math.log(2 * d) - math.lgamma(n + 1) < math.log(CHANCE_OF_AN_ORDER)
     found = []
     for column, name in enumerate(data.feature_names):
@@ -90,6 +92,11 @@ def _ids(data: Dataset) -> Iterator[str]:
             f"{listed(found)} looks like an id or a row number but is among the features; name it "
             "with --id, --groups or --drop."
         )
+
+
+def _totals(data: Dataset) -> Iterator[str]:
+    if TOTAL_NAME.fullmatch(name := data.feature_names[-1]):
+        yield f"The last feature is called {name!r}; if it sums up the others, --drop it."
 
 
 def _duplicate_rows(data: Dataset) -> Iterator[str]:

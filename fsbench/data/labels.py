@@ -50,7 +50,10 @@ def join_labels(table: Table, path: Path, options: ReadOptions) -> Table:
 def _matching_rows(ids: list[str], listed_ids: list[str], path: Path) -> list[int | None]:
     row_of = {sample: row for row, sample in enumerate(listed_ids) if sample}
     if repeated := [i for i, count in Counter(listed_ids).items() if i and count > 1]:
-        raise InputError(f"{path.name} lists {listed(repeated)} more than once; keep one row each.")
+        raise InputError(
+            f"{path.name} lists {listed(repeated)} more than once; its first column must hold "
+            "the sample ids, one row for each."
+        )
     if row_of.keys().isdisjoint(ids):
         raise InputError(
             f"No sample id matches: the data has {listed(ids)}, and {path.name} has "

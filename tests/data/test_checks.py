@@ -91,6 +91,12 @@ def test_repeated_names_and_ids_are_pointed_out():
     assert "--groups" in only_warning(noise(sample_ids=[f"p{row // 2}" for row in range(60)]))
 
 
+def test_a_closing_total_is_pointed_out():
+    data = noise()
+    data.feature_names[-1] = "Total"
+    assert "last feature is called 'Total'" in only_warning(data)
+
+
 def test_a_code_for_missing_values_is_pointed_out():
     data = noise()
     data.X[4, 4] = -999
