@@ -38,6 +38,7 @@ class STG(StackedSelector):
     epochs: Count | None = None
     batch_size: Count = 256
 
+    revision = 2
     family = "stg"
     citation = (
         "Yamada, Lindenbaum, Negahban and Kluger, Feature Selection using Stochastic Gates (2020)"
@@ -54,7 +55,8 @@ class STG(StackedSelector):
         return {
             "hidden": (32,) if is_wide else (100,),
             "penalty": 0.01 if is_wide else 0.005,
-            "learning_rate": 0.001 if is_wide else 0.003,
+            # Few inputs need larger steps, or gates of noise open for good before the net learns.
+            "learning_rate": min(max(1 / d, 0.001 if is_wide else 0.003), 0.01),
             "epochs": math.ceil(steps / math.ceil(n / self.batch_size)),
         }
 
