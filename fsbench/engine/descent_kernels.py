@@ -73,8 +73,8 @@ def loss_grad_products(
                 w, g = theta[i], loss_grad[i]
                 own += g * g
                 cross += g * (pull * w + (ONE if w > 0 else ZERO) - (ONE if w < 0 else ZERO))
-            g11 += own
-            g12 += cross
+            g11 += float(own)
+            g12 += float(cross)
     return g11, g12
 
 

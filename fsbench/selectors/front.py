@@ -76,7 +76,8 @@ class FrontSelector(StackedSelector):
 
     def _rank_alike(self, problems: Sequence[Problem]) -> list[Ranking]:
         problems = [_with_validation(problem) for problem in problems]
-        alike = defaultdict(list)  # groups can leave the problems with different numbers of rows
+        # Groups can leave the problems with different numbers of rows.
+        alike: dict[tuple[int, int, int], list[tuple[int, int]]] = defaultdict(list)
         for position, problem in enumerate(problems):
             alike[problem.shape] += [(position, region) for region in range(self.regions)]
         fronts: list[list[Network]] = [[] for _ in problems]

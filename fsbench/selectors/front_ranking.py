@@ -92,4 +92,5 @@ def rank_front(
 def is_pareto_optimal(objectives: np.ndarray) -> np.ndarray:
     """For each row, whether no other is as low in every column and lower in one."""
     own, other = objectives[:, None], objectives[None]
-    return ~((other <= own).all(axis=2) & (other < own).any(axis=2)).any(axis=1)
+    beaten_by = np.all(other <= own, axis=2) & np.any(other < own, axis=2)
+    return np.count_nonzero(beaten_by, axis=1) == 0
