@@ -1,5 +1,6 @@
 """What a worker does: turn cells into records. Only this file sees test rows."""
 
+import os
 import time
 import warnings
 from collections.abc import Sequence
@@ -39,6 +40,7 @@ def compute(table: Table, cells: Sequence[Any], device: str) -> list[Record]:
     shared = {
         "seconds": seconds,
         "created": time.time(),
+        "process": os.getpid(),
         "warnings": sorted({str(warning.message) for warning in shown}),
         "environment": environment(device),
     }

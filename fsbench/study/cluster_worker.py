@@ -1,0 +1,52 @@
+"""The code that runs in a Dask worker."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from distributed import WorkerPlugin, get_worker
+
+import fsbench
+from fsbench.core.errors import InputError
+from fsbench.study.cells import Cell
+from fsbench.study.local_pool import usable_gpus
+from fsbench.study.table import Table
+from fsbench.study.tasks import Outcome, perform
+
+# Thread limits, captured warnings and CPU time all belong to the process, not to a thread.
+_one_at_a_time = threading.Lock()
+
+
+class HoldValues(WorkerPlugin):
+    """Keeps a data set's values on a worker for as long as the driver needs them."""
+
+    def __init__(self, name: str, X: np.ndarray, driver_version: str) -> None:
+        self.name, self.X, self.driver_version = name, X, driver_version
+
+
+class Parcel:
+    """A task without its data set's values. Dask would look inside a dataclass, and slowly."""
+
+    def __init__(self, plugin: str, table: Table, cells: Sequence[Cell], device: str) -> None:
+        self.plugin, self.table, self.cells, self.device = plugin, table, cells, device
+
+
+def other_version(worker: str, has: str, wanted: str) -> str:
+    return f"The worker {worker} has {has}, but this is fsbench {wanted}; install the same on both."
+
+
+def worker_gpus(device: str) -> int:
+    return len(usable_gpus(device))
+
+
+def perform_on_worker(parcel: Parcel) -> Outcome:
+    worker: Any = get_worker()
+    held = worker.plugins[parcel.plugin]
+    if held.driver_version != fsbench.__version__:  # it joined after the driver's own check
+        has = f"fsbench {fsbench.__version__}"
+        return InputError(other_version(worker.address, has, held.driver_version))
+    device = next(iter(usable_gpus(parcel.device)), "cpu")
+    with _one_at_a_time:
+        return perform(replace(parcel.table, X=held.X), parcel.cells, device)
