@@ -1,5 +1,6 @@
 """The entry point, and the one place that turns errors into messages and exit statuses."""
 
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -18,6 +19,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     """Always ends in SystemExit: 0, 1 for a failed run, 2 for bad input, 130 for Ctrl-C."""
     args = list(sys.argv[1:] if argv is None else argv)
     arguments.set(args)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # names must survive any locale
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with reporting():
             app(args, prog_name="fsbench")

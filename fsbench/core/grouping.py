@@ -5,15 +5,20 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
 Result = TypeVar("Result")
 
 
-def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
-    """The items with equal keys, in order of first appearance."""
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """The items by key, in order of first appearance."""
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)
-    return list(groups.values())
+    return dict(groups)
+
+
+def partition(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    return list(grouped(items, key).values())
 
 
 def map_alike(
@@ -23,6 +28,6 @@ def map_alike(
 ) -> list[Result]:
     """Call `function` once on each group of like items, and give results in the items' order."""
     results: dict[int, Result] = {}
-    for positions in grouped(range(len(items)), lambda position: key(items[position])):
+    for positions in partition(range(len(items)), lambda position: key(items[position])):
         results.update(zip(positions, function([items[p] for p in positions]), strict=True))
     return [results[position] for position in range(len(items))]

@@ -4,14 +4,14 @@
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
+from fsbench.core.grouping import grouped
 from fsbench.core.metrics import METRICS
 from fsbench.core.ranking import count_tied
 from fsbench.report.stability import mean_jaccard, nogueira
@@ -28,9 +28,6 @@ FURTHER_COLUMNS = (
     *("jaccard", "nogueira", "nogueira_low", "nogueira_high", "train_seconds"),
     *("true_found", "true_features", "tied", "split", "seed", "device", "shortcuts"),
 )
-
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,13 +153,6 @@ def standings(cells: Iterable[Cell], metric: str = "accuracy") -> dict[Cell, Sta
         for group in groups.values()
         for cell, standing in against_best(group, metric).items()
     }
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
 
 
 def measured_cells(results: Results) -> list[Cell]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from fsbench.report.cells import grouped
+from fsbench.core.grouping import grouped
 from fsbench.report.document import Block, Bullets, Command, Heading, Paragraph
 from fsbench.report.outline import Outline, distinct
 from fsbench.report.published import data_title

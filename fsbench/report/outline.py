@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from fsbench.core.grouping import grouped
 from fsbench.core.seeds import digest
 from fsbench.data.dataset import Dataset
-from fsbench.report.cells import Cell, grouped, measured_cells
+from fsbench.report.cells import Cell, measured_cells
 from fsbench.report.statistics import ALPHA, critical_difference, friedman
 from fsbench.report.wording import classifier_name
 from fsbench.study.results import Results

@@ -40,6 +40,10 @@ def front_figures(data: str, method: str) -> Mapping[str, float]:
     return _published()["bfs"]["best"].get(data, {}).get(method, {})
 
 
+def published_overlap(data: str) -> float | None:
+    return _published()["overlap"].get(data)
+
+
 def is_reconstructed(data: str) -> bool:
     return data in _published()["reconstructed"]
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from string import ascii_lowercase
 
+from fsbench.core.grouping import grouped
 from fsbench.data.dataset import Dataset
-from fsbench.report.cells import Cell, grouped, standings
+from fsbench.report.cells import Cell, standings
 from fsbench.report.document import Column, Entry, Table, number_column, text_column
 from fsbench.report.formats.terminal import LONGEST_HEADING, fits
 from fsbench.report.outline import Outline, Ranking, deciding_metric, distinct

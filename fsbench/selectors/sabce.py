@@ -12,7 +12,7 @@ from fsbench.core.parameters import Count, CountOrZero, NonNegative, Positive, W
 from fsbench.engine.centroid_encoder import CentroidEncoder, CentroidStep, Penalties
 from fsbench.engine.layers import product
 from fsbench.engine.loop import Batches, Curve, Loop, require_finite
-from fsbench.engine.stack import Stack
+from fsbench.engine.stack import Stack, stack_arrays
 from fsbench.selectors.problem import Problem, Ranking
 from fsbench.selectors.stacked import StackedSelector
 
@@ -81,8 +81,12 @@ class SABCE(StackedSelector):
         gates = net.s[:, 0].cpu().numpy()
         details = [{"gates": s, "loss": loss} for s, loss in zip(gates, losses, strict=True)]
         if self.hidden and self.hidden[-1] == 2:
-            for detail, codes in zip(details, net.encode(stack.X).cpu().numpy(), strict=True):
-                detail["codes"] = codes
+            rows = {"codes": stack.X}
+            if held_out := [p.validation[0] for p in problems if p.validation]:
+                rows["validation_codes"] = stack_arrays(held_out, stack.device)
+            for name, X in rows.items():
+                for detail, codes in zip(details, net.encode(X).cpu().numpy(), strict=True):
+                    detail[name] = codes
         return [Ranking(np.abs(detail["gates"]), details=detail) for detail in details]
 
     def _train(

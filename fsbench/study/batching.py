@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
-from fsbench.core.grouping import grouped
+from fsbench.core.grouping import partition
 from fsbench.core.memory import available_memory, require_memory
 from fsbench.study.cells import Cell, EvaluationCell, SelectionCell
 from fsbench.study.methods import build
@@ -22,7 +22,7 @@ def make_tasks(missing: Sequence[tuple[Plan, Cell]], pool: Pool) -> list[Task]:
     for plan in {id(plan): plan for plan, cell in missing if cell.kind == "selections"}.values():
         build(plan.method, plan.params, None, "cpu")  # refuses bad values before any work
     tasks = []
-    for alike in grouped(missing, lambda pair: (id(pair[0].subject), _likeness(pair[1]))):
+    for alike in partition(missing, lambda pair: (id(pair[0].subject), _likeness(pair[1]))):
         data, cells = alike[0][0].run.data, [cell for _, cell in alike]
         name, is_stacked, columns = _traits(cells[0], data.X.shape[1])
         values = len(cells[0].split.train) * columns

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fsbench.core.files import PARTIAL_PREFIX, runs_folder
-from fsbench.core.grouping import grouped
+from fsbench.core.grouping import partition
 from fsbench.core.seeds import digest
 from fsbench.store import Record, Store
 from fsbench.study.cells import columns_of
@@ -58,18 +58,18 @@ def delete_runs(wanted: Filter) -> list[dict[str, Any]]:
 def _entries() -> list[Entry]:
     store = Store(runs_folder())
     evaluations = list(store.records("evaluations"))
-    by_repeat = {_repeat(records[0]): records for records in grouped(evaluations, _repeat)}
+    by_repeat = {_repeat(records[0]): records for records in partition(evaluations, _repeat)}
     entries, owned = [], set()
 
     def add(names: tuple[Any, ...], fits: list[Record], scored: list[Record]) -> None:
         files = {store.path(record.kind, record.key) for record in (*fits, *scored)}
         entries.append(_entry((*names, len(fits), len(scored)), files))
 
-    for fits in grouped(store.records("selections"), _names):
+    for fits in partition(store.records("selections"), _names):
         scored = {e.key: e for f in fits for e in by_repeat.get(_repeat(f), ()) if _scores(e, f)}
         owned |= set(scored)
         add(_names(fits[0]), fits, list(scored.values()))
-    for others in grouped((e for e in evaluations if e.key not in owned), _names):
+    for others in partition((e for e in evaluations if e.key not in owned), _names):
         add(_names(others[0]), [], others)
     if waste := _waste(store.folder):
         entries.append(_entry(("", "(damaged or unfinished files)", "", None, 0, 0), waste))

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from fsbench.core.errors import FsbenchError, InputError, warn
 from fsbench.core.files import runs_folder
-from fsbench.core.grouping import grouped
+from fsbench.core.grouping import partition
 from fsbench.core.seeds import digest
 from fsbench.core.splitting import Shares
 from fsbench.store import Record, Store
@@ -43,7 +43,7 @@ def compare_study(study: Study, resources: Resources) -> Results:
         raise InputError(NOTHING_STORED)
     # Where a name was stored in several ways, the latest stands for it.
     records.sort(key=lambda record: record.about["created"])
-    by_data = grouped(records, lambda record: _context(record)["data"])
+    by_data = partition(records, lambda record: _context(record)["data"])
     if study.methods:
         data = tuple(DataSpec(**_context(of_data[-1])["source"]) for of_data in by_data)
         return run_study(study.model_copy(update={"data": data}), resources)
@@ -85,7 +85,9 @@ def _plans_of_data(study: Study, records: list[Record], evaluations: list[Record
     inputs = {"data": subject.data.digest, "covariates": digest(subject.data.covariates)}
     scored = [r for r in evaluations if inputs.items() <= r.about["inputs"].items()]
     plans = []
-    for of_run in grouped(current, lambda r: (r.about["inputs"]["method"], _context(r)["variant"])):
+    for of_run in partition(
+        current, lambda r: (r.about["inputs"]["method"], _context(r)["variant"])
+    ):
         setting = _setting(of_run[-1])
         if plan := _plan(study, subject, [r for r in of_run if _setting(r) == setting], scored):
             plans.append(plan)
@@ -140,7 +142,7 @@ def _attach_evaluations(run: Run, scored: Sequence[Record]) -> None:
     }
     panels = {key for keys in wanted.values() for key in keys}
     ours = [record for record in scored if _panel_key(record) in panels]
-    for records in grouped(ours, lambda record: record.about["inputs"]["classifier"]):
+    for records in partition(ours, lambda record: record.about["inputs"]["classifier"]):
         name, setting = records[-1].about["inputs"]["classifier"], _context(records[-1])["setting"]
         by_panel = {_panel_key(r): r for r in records if _context(r)["setting"] == setting}
         for top, keys in wanted.items():

@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
+from fsbench.core.grouping import grouped
 from fsbench.data.dataset import Dataset
-from fsbench.report.cells import Cell, grouped
+from fsbench.report.cells import Cell
 from fsbench.report.outline import Outline, deciding_metric
 from fsbench.report.published import data_title
 from fsbench.report.style import (

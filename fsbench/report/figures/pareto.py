@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from fsbench.report.cells import grouped
+from fsbench.core.grouping import grouped
 from fsbench.report.fronts import HEADINGS, Front
 from fsbench.report.published import data_title
 from fsbench.report.style import INK, Look, add_legend, short_title, small_multiples

@@ -1,0 +1,24 @@
+"""The analyses of `fsbench plot`. Each module's `analyse` turns runs into an Analysis."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from fsbench.study.results import Run, Selection
+
+
+@dataclass(frozen=True)
+class Analysis:
+    title: str
+    caption: str
+    figure: Figure
+    rows: list[dict[str, Any]]
+
+
+def fits_of(run: Run) -> list[Selection]:
+    return next(iter(run.selections.values()))
+
+
+def names_of(run: Run) -> dict[str, Any]:
+    return {"data": run.data.name, "method": run.method, "variant": run.variant}
