@@ -1,0 +1,1 @@
+"""`python -m benchmarks [PART…]` measures; docs/performance.md holds the figures."""

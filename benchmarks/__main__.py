@@ -1,0 +1,37 @@
+import argparse
+import os
+import warnings
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # before NumPy loads: CPU figures are for one core
+
+from benchmarks import authors, commands, growth, shortcuts, timing, training
+from fsbench.core.errors import FsbenchWarning
+from fsbench.study.environment import environment
+
+PARTS = {
+    "training": training.main,
+    "growth": growth.main,
+    "shortcuts": shortcuts.main,
+    "answers": commands.answers,
+    "workers": commands.workers,
+    "overhead": commands.overhead,
+    "authors": lambda device: authors.main(),
+}
+
+
+def describe_machine(device: str) -> float:
+    print(", ".join(f"{key} {value}" for key, value in environment(device).items()), flush=True)
+    return 0
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python -m benchmarks")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"unknown part {unknown.pop()}; choose from: {', '.join(PARTS)}")
+    warnings.simplefilter("ignore", FsbenchWarning)  # fits cut short on purpose warn
+    timing.alone(describe_machine, options.device)  # a process that has used CUDA cannot fork
+    for part in options.parts or PARTS:
+        print(f"\n## {part}\n\n{PARTS[part](options.device)}", flush=True)
