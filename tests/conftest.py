@@ -1,4 +1,5 @@
 import os
+import shlex
 from pathlib import Path
 
 import pytest
@@ -25,3 +26,29 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the reference folder is absent")
     return folder
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """The real command line, in this process and in an empty folder."""
+    from fsbench.cli.main import main
+    from tests.helpers import Finished
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, status=0):
+        with pytest.raises(SystemExit) as end:
+            main(shlex.split(command))
+        finished = Finished(*capsys.readouterr())
+        assert (end.value.code or 0) == status, finished.err
+        return finished
+
+    return run
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("there is no CUDA device")

@@ -1,4 +1,12 @@
-"""Small data for the tests."""
+"""Small data for the tests, and running fsbench as a process."""
+
+import csv
+import io
+import shlex
+import subprocess
+import sys
+import time
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -34,3 +42,60 @@ def write_csv(path, X, y, names=None, **extra):
     table = pd.DataFrame(X.round(4), columns=names or [f"g{j}" for j in range(X.shape[1])])
     table.assign(group=[f"class {label}" for label in y], **extra).to_csv(path, index=False)
     return str(path)
+
+
+class Finished(NamedTuple):
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return list(csv.DictReader(io.StringIO(self.out)))
+
+
+def start(command, **options):
+    """fsbench in a process group of its own, as a shell would start it."""
+    return subprocess.Popen(
+        [sys.executable, "-m", "fsbench", *shlex.split(command)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        **options,
+    )
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
+
+
+def stored(home, kind="selections"):
+    return sorted((home / "runs" / kind).glob("[!.]*.h5"))
+
+
+# A user's method that stops in the middle of a run for as long as the file `hold` exists.
+HOLDING_METHOD = """
+import os, pathlib, time
+import numpy as np
+
+class Holding:
+    def __init__(self, folder=""):
+        self.folder = folder
+
+    def fit(self, X, y):
+        folder = pathlib.Path(self.folder)
+        if len(list(folder.glob("home/runs/selections/[!.]*.h5"))) >= 2:
+            while (folder / "hold").exists():
+                (folder / f"holding-{os.getpid()}").touch()
+                time.sleep(0.02)
+        self.scores_ = np.abs(X[y == 0].mean(axis=0))
+"""
+
+
+def holders(folder):
+    """The processes in which that method is waiting."""
+    return [int(path.name.partition("-")[2]) for path in folder.glob("holding-*")]

@@ -178,3 +178,14 @@ def test_it_works_in_a_grid_search_on_data_with_gaps():
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_it_is_a_scikit_learn_estimator():
     check_estimator(SABCE(1, hidden=(3,), epochs=2, pretrain_epochs=1))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("triton", ["0", "1"])
+@pytest.mark.parametrize("shape", [WIDE, TALL])
+def test_a_gpu_follows_the_cpu(shape, triton, monkeypatch):
+    monkeypatch.setenv("FSBENCH_TRITON", triton)
+    tasks, short = [problem(*shape, seed=seed) for seed in range(3)], QUICK | {"epochs": 12}
+    on_cpu, on_gpu = (SABCE(**short | {"device": d})._rank_all(tasks) for d in ("cpu", "cuda"))
+    for expected, found in zip(on_cpu, on_gpu, strict=True):
+        np.testing.assert_allclose(found.details["loss"], expected.details["loss"], rtol=2e-2)

@@ -1,0 +1,209 @@
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from fsbench.store import Store
+from fsbench.study.settings import method_settings
+from fsbench.study.spec import read_study
+from tests.helpers import stored
+
+STUDY = """
+name = "panels"
+data = ["wine", { path = "cohort.csv", target = "group" }]
+methods = ["anova", { name = "ridge-rfe", variant = "light", penalty = 0.1 }]
+top = [3]
+classifiers = ["svc"]
+repeats = 3
+baselines = false
+
+[[adjust]]
+data = "wine"
+methods = "anova"
+repeats = 2
+set = { max_rows = 50 }
+"""
+MINE = """
+import numpy as np
+
+class Gap:
+    def __init__(self, power=1):
+        self.power = power
+
+    def fit(self, X, y):
+        self.scores_ = np.abs(X[y == 0].mean(axis=0)) ** self.power
+
+class Broken:
+    def fit(self, X, y):
+        raise ZeroDivisionError("my own fault")
+"""
+
+
+@pytest.fixture
+def mine(tmp_path, monkeypatch, request):
+    """A user's module in the working folder, with a name that no other test has imported."""
+    monkeypatch.syspath_prepend(tmp_path)
+    module = f"mine_{abs(hash(request.node.name))}"
+    (tmp_path / f"{module}.py").write_text(MINE)
+    return module
+
+
+def test_a_study_file_runs_from_any_folder(cli, cohort, tmp_path):
+    Path("lab").mkdir()
+    shutil.move("cohort.csv", "lab")
+    Path("lab/study.toml").write_text(STUDY)
+    cli("run lab/study.toml --jobs 1")
+    cells = pd.read_csv("results/panels.csv", keep_default_na=False)
+    assert cells[["data", "method", "variant", "repeats", "shortcuts"]].values.tolist() == [
+        ["wine", "anova", "", 2, "selected on 50 rows"],
+        ["wine", "ridge-rfe", "light", 3, ""],
+        ["cohort", "anova", "", 3, ""],
+        ["cohort", "ridge-rfe", "light", 3, ""],
+    ]
+    narrowed = cli("run lab/study.toml --data wine --method anova --repeats 1 --format csv").rows
+    assert [(row["data"], row["repeats"]) for row in narrowed] == [("wine", "1")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "mention"),
+    [
+        ("repeats = 3", "repeat = 3", "did you mean 'repeats'"),
+        ("target =", "traget =", "did you mean 'target'"),
+        ("penalty", "penalti", "did you mean 'penalty'"),
+        ("top = [3]", "top = [0]", "top is 0"),
+        ("top = [3]", "top = [3", "not valid TOML"),
+        ('"panels"', '"../panels"', "must suit a file"),
+    ],
+)
+def test_a_fault_in_a_study_file_is_named(cli, cohort, old, new, mention):
+    Path("study.toml").write_text(STUDY.replace(old, new))
+    assert mention in cli("run study.toml", 2).err
+
+
+@pytest.mark.parametrize("name", ["demo", "table1", "table4", "table5", "bfs"])
+def test_built_in_studies_name_real_methods_and_parameters(name):
+    study = read_study(name)
+    for adjustment in study.adjust:
+        assert set(adjustment.methods) <= {method.name for method in study.methods}
+        assert set(adjustment.data) <= {data.path for data in study.data}
+        method_settings(study.model_copy(update={"set": adjustment.set}))
+    assert len(method_settings(study)) >= len(study.methods)
+
+
+def test_a_data_set_that_cannot_be_fetched_is_marked_and_the_rest_go_on(cli, monkeypatch):
+    from fsbench import load
+    from fsbench.core.errors import RunError
+
+    def offline(name, **options):
+        if name == "GLIOMA":
+            raise RunError("no network")
+        return load(name, **options)
+
+    monkeypatch.setattr("fsbench.study.plan.load", offline)
+    cli("run table4 --data GLIOMA,wine --method anova --repeats 2 --top 3 --classifier svc")
+    assert "no network" in Path("results/table4.md").read_text()
+    assert set(pd.read_csv("results/table4.csv").data) == {"wine"}
+
+
+def test_a_users_method_takes_parameters_and_an_edit_invalidates_its_runs(cli, cohort, mine):
+    command = f"select --method {mine}:Gap {cohort} --repeats 1 --top 3 --format csv --jobs 1"
+    plain, squared = cli(command).rows, cli(f"{command} --set power=2").rows
+    assert {row["feature"] for row in plain} == {"g3", "g11", "g17"}
+    assert float(squared[0]["score"]) == pytest.approx(float(plain[0]["score"]) ** 2)
+    assert "Computing" not in cli(command).err
+    Path(f"{mine}.py").write_text(MINE + "# edited\n")
+    assert "Computing 1 fit" in cli(command).err
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "sklearn.feature_selection:SelectKBest",
+        "sklearn.linear_model:RidgeClassifier",
+        "sklearn.ensemble:ExtraTreesClassifier",
+        "sklearn.feature_selection:SelectFwe",
+    ],
+)
+def test_a_scikit_learn_estimator_is_a_method(cli, cohort, method):
+    rows = cli(f"select --method {method} {cohort} --repeats 2 --top 3 --format csv --jobs 1").rows
+    assert {row["feature"] for row in rows} == {"g3", "g11", "g17"}
+
+
+def test_a_failing_method_is_marked_and_the_rest_finish(cli, cohort, mine):
+    run = cli(f"compare --method {mine}:Broken {cohort} --repeats 2 --classifier svc --jobs 1", 1)
+    assert "my own fault" in run.err
+    assert "my own fault" in Path("results/comparison.md").read_text()
+    assert list(pd.read_csv("results/comparison.csv").method) == ["anova", "random", "all"]
+
+
+def test_tuning_stores_each_repeats_choice(cli, cohort, home):
+    fixed = "--set epochs=30 --set learning_rate=0.04 --set hidden=8 --set ann.epochs=10"
+    command = f"evaluate --method sabce {cohort} {fixed} --repeats 2 --top 3 --jobs 1 --format csv"
+    assert "tuned" in cli(f"{command} --tune --budget 3").rows[0]["variant"].split()
+    store = Store(home / "runs")
+    for record in (*store.records("selections"), *store.records("evaluations")):
+        tuning = record.about["tuning"]
+        best = tuning["accuracies"][tuning["candidates"].index(tuning["chosen"])]
+        assert best == pytest.approx(max(tuning["accuracies"]))
+        assert tuning["chosen"].items() <= record.about["params"].items()
+        if record.kind == "selections":
+            assert len(tuning["candidates"]) == 3
+            assert not any("hidden" in candidate for candidate in tuning["candidates"])
+    assert "Computing 2 fits" in cli(f"{command} --tune --budget 1").err
+
+
+def test_compare_alone_reports_what_is_stored(cli, cohort, tmp_path, monkeypatch):
+    first = cli(
+        f"evaluate --method anova {cohort} --top 4 --classifier svc --repeats 3 --format csv"
+    )
+    cli("evaluate --method mrmr --data wine --top 2 --classifier svc --repeats 2")
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    run = cli("compare --format csv")
+    assert "Computing" not in run.err
+    assert [(r["data"], r["method"], r["top"], r["repeats"]) for r in run.rows] == [
+        ("cohort", "anova", "4", "3"),
+        ("wine", "mrmr", "2", "2"),
+    ]
+    assert run.rows[0]["accuracy"] == first.rows[0]["accuracy"]
+    (tmp_path / "cohort.csv").unlink()
+    assert "cohort is left out" in cli("compare").err
+
+
+def test_runs_lists_and_deletes_a_selection(cli, cohort, home):
+    for method in ("anova", "random"):
+        cli(f"evaluate --method {method} {cohort} --top 3 --classifier svc --repeats 2")
+    rows = json.loads(cli("runs --format json").out)
+    assert [(r["method"], r["fits"], r["evaluations"]) for r in rows] == [
+        ("anova", 2, 2),
+        ("random", 2, 2),
+    ]
+    size = sum(path.stat().st_size for path in (home / "runs").rglob("*.h5"))
+    assert sum(row["megabytes"] for row in rows) == pytest.approx(size / 1e6)
+    cli("runs --delete --method random --data cohort.csv")
+    assert json.loads(cli("runs --format json").out) == rows[:1]
+    cli("runs --delete --all")
+    assert not stored(home)
+    assert not stored(home, "evaluations")
+
+
+@pytest.mark.parametrize(
+    ("options", "column", "count"),
+    [
+        ("gates --sweep lambda1=0.01,0.001", "elbow", 2),
+        ("overlap", "overlap", 1),
+        ("accuracy --top 1,3 --repeats 2", "accuracy", 2),
+        ("bottleneck --set hidden=8,2 --sweep mu1=0,0.5 --sweep mu2=0.1,0.2", "error", 4),
+    ],
+)
+def test_each_plot_writes_its_figure_and_numbers(cli, cohort, options, column, count):
+    small = "--set hidden=8 --set epochs=150 --set learning_rate=0.03 --jobs 1"
+    cli(f"plot {small} {options} {cohort} --name figure")
+    values = pd.read_csv("results/figure.csv")[column]
+    assert len(values) == count
+    assert values.max() < 0.35 if column == "error" else values.min() > 0
+    picture = f"figure/{options.split()[0]}.png"
+    assert Path("results", picture).read_bytes().startswith(b"\x89PNG")
+    assert f"]({picture})" in Path("results/figure.md").read_text()

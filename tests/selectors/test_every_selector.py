@@ -1,0 +1,91 @@
+"""What every built-in selector must do, each with settings small enough for a test."""
+
+import numpy as np
+import pytest
+
+from fsbench.selectors.names import BUILT_IN, built_in
+from fsbench.selectors.stacked import StackedSelector
+from tests.helpers import planted, problem
+
+pytestmark = pytest.mark.filterwarnings("ignore::fsbench.core.errors.FsbenchWarning")
+
+FRONT = {"regions": 3, "hidden": (12,), "epochs": 40, "learning_rate": 0.01}
+SMALL = {
+    "sabce": {"hidden": (16,), "epochs": 80, "learning_rate": 0.02},
+    "sbce": {"hidden": (16,), "epochs": 80, "learning_rate": 0.02},
+    "sieve": {"steps": 150},
+    "stg": {"epochs": 200},
+    "lassonet": {"hidden": (8,), "path_multiplier": 1.5},
+    "scae": {"epochs": 300},
+    "fsnet": {"epochs": 300},
+    "rf": {"trees": 60},
+    **dict.fromkeys(("bfs", "bfs-init", "moo-mtl", "sgl-nn", "l1-nn"), FRONT),
+}
+SELECTORS = [name for name in BUILT_IN if name != "all"]
+NEURAL = [name for name in BUILT_IN if issubclass(built_in(name), StackedSelector)]
+
+
+def make(name, k, seed=0, brief=False, device="cpu"):
+    selector = built_in(name)(k, random_state=seed, **SMALL.get(name, {}))
+    if name in NEURAL:
+        selector.set_params(device=device)
+    lengths = {"epochs", "dense_epochs", "steps"} & set(selector.get_params())
+    return selector.set_params(**dict.fromkeys(lengths, 5)) if brief else selector
+
+
+def three_signals():
+    """Each of three columns marks one class of four, so a panel needs all three."""
+    X, _ = planted(n=120, d=24, informative=())
+    y = np.arange(120) % 4
+    X[:, [3, 11, 17]] += 6 * np.eye(4)[y][:, 1:]
+    return X, y
+
+
+@pytest.mark.parametrize("name", [name for name in SELECTORS if name != "random"])
+def test_it_finds_planted_features(name):
+    assert {3, 11, 17} <= set(make(name, 4).fit(*three_signals()).get_support(indices=True))
+
+
+@pytest.mark.parametrize("name", SELECTORS)
+def test_it_repeats_under_a_seed_and_ranks_constant_columns_last(name):
+    X, y = planted(n=78, d=20, n_classes=26)
+    X[:, 0], X[:, 1], X[::9, 2] = 7.0, np.nan, np.nan
+    first, second = (make(name, 18, brief=True).fit(X, y) for _ in range(2))
+    assert list(first.order_) == list(second.order_)
+    assert sorted(first.order_) == list(range(20))
+    assert set(first.get_support(indices=True)) == set(range(2, 20))
+    assert np.isfinite(first.transform(X)).all()
+
+
+@pytest.mark.parametrize("d", [1, 5])
+@pytest.mark.parametrize("name", SELECTORS)
+def test_it_copes_with_tiny_classes_and_keeps_every_feature_if_asked(name, d):
+    X, y = planted(n=6, d=d, informative=())[0], ["a", "a", "a", "b", "b", "c"]
+    assert make(name, d, brief=True).fit(X, y).transform(X).shape == (6, d)
+
+
+@pytest.mark.parametrize("name", NEURAL)
+def test_a_neural_method_can_be_tuned_over_its_grid(name):
+    selector, task = make(name, 3, brief=True), problem()
+    assert selector.grid
+    for parameter, values in selector.grid.items():
+        for value in values:
+            assert (
+                getattr(selector.set_params(**{parameter: value})._settled(task), parameter)
+                == value
+            )
+
+
+@pytest.mark.parametrize("name", NEURAL)
+def test_a_model_does_not_depend_on_its_neighbours_in_the_stack(name):
+    selector, tasks = make(name, 3, brief=True), [problem(seed=seed) for seed in range(3)]
+    (alone,), stacked = selector._rank_all(tasks[1:2]), selector._rank_all(tasks)[1]
+    assert list(stacked.order(tasks[1])[0][:3]) == list(alone.order(tasks[1])[0][:3])
+    np.testing.assert_allclose(stacked.scores, alone.scores, rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", NEURAL)
+def test_it_finds_planted_features_on_a_gpu(name):
+    selector = make(name, 4, device="cuda").fit(*three_signals())
+    assert {3, 11, 17} <= set(selector.get_support(indices=True))
