@@ -1,0 +1,84 @@
+# Variables narrow a run: make table4 DATA=GLIOMA REPEATS=5 DEVICE=cpu
+PYTHON ?= python3
+TORCH ?= torch==2.13.0
+VENV ?= .venv
+OUT ?= results
+
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+ON_DEVICE := $(if $(DEVICE),--device $(DEVICE))
+NARROWED := $(if $(REPEATS),--repeats $(REPEATS)) $(if $(DATA),--data $(DATA)) $(ON_DEVICE)
+PLOT := $(BIN)/fsbench plot
+
+.PHONY: install demo test lint smoke table1 table4 table5 bfs figures results bench gpu-check \
+	dist-check lowest-check cli-reference
+
+install: $(READY)
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet '$(TORCH)'
+	$(BIN)/pip install --quiet --editable '.[cluster,dev]'
+	touch $@
+
+demo: $(READY)
+	$(BIN)/fsbench run demo --out demo
+
+test: lint
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal --quiet
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+smoke: $(READY)
+	$(BIN)/pytest --quiet -m smoke
+
+table1 table4 table5 bfs: $(READY)
+	$(strip $(BIN)/fsbench run $@ --out $(OUT) $(NARROWED))
+
+# The SABCE paper's Figures 2 to 8. MU and BOTTLENECK set the size of Figure 3.
+MU ?= 0,0.1,0.3,0.6,1
+BOTTLENECK ?= --set max_rows=2500 --set epochs=200
+DRAW = $(strip --out $(OUT)/figures $(ON_DEVICE)) --name
+
+figures: $(READY)
+	$(PLOT) gates --data ALLAML,Prostate_GE,GLIOMA,MNIST,ISOLET,COIL20 $(DRAW) gates
+	$(PLOT) gates --data COIL20 --sweep lambda1=0.01,0.001,0.0001 $(DRAW) lambda1
+	$(PLOT) gates --data COIL20 --sweep lambda2=0.01,0.001,0.0001 $(DRAW) lambda2
+	$(PLOT) bottleneck --data MNIST $(BOTTLENECK) --sweep mu1=$(MU) --sweep mu2=$(MU) $(DRAW) bottleneck
+	$(PLOT) accuracy --data ALLAML,Prostate_GE,GLIOMA $(DRAW) accuracy
+	$(PLOT) accuracy --data MNIST,ISOLET --top 5,10,20,50,100 --repeats 1 $(DRAW) accuracy-tall
+	$(PLOT) overlap --data ALLAML,Prostate_GE $(DRAW) overlap
+	$(PLOT) gates --method stg --data ALLAML --sweep penalty=0.00001,0.0001,0.001,0.01,0.1 $(DRAW) stg
+
+# Everything in results/. The study files are those of the manual's smaller tables.
+results: table1 table4 table5 bfs figures
+	for study in benchmarks/studies/*.toml; do $(BIN)/fsbench run $$study --out $(OUT) $(ON_DEVICE) || exit; done
+
+bench: $(READY)
+	$(BIN)/pip install --quiet --no-deps $(AUTHORS_PACKAGES)
+	$(BIN)/python -m benchmarks $(ON_DEVICE) $(PARTS)
+
+# Needs no .venv of its own: make gpu-check PYTHON=python, in any environment with a CUDA torch.
+gpu-check:
+	$(PYTHON) -m pytest --quiet -m gpu tests/selectors tests/classifiers
+	$(PYTHON) -m pytest --quiet tests/engine/test_low_rank.py
+	$(PYTHON) -m benchmarks --device cuda training shortcuts
+	FSBENCH_TRITON=1 $(PYTHON) -m benchmarks --device cuda training
+
+dist-check: $(READY)
+	PYTHON='$(PYTHON)' TORCH='$(TORCH)' BIN='$(BIN)' bash .ci/dist-check
+
+# The tests, on the lowest version of each dependency that pyproject.toml admits.
+lowest-check: $(READY)
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip install --quiet --python build/lowest --resolution lowest-direct --editable '.[cluster]'
+	$(BIN)/uv pip install --quiet --python build/lowest hypothesis pytest pytest-timeout pytest-xdist
+	build/lowest/bin/pytest --numprocesses auto --maxprocesses 4 --quiet
+
+cli-reference: $(READY)
+	$(BIN)/typer fsbench.cli.main utils docs --name fsbench --title 'Command line' --output docs/cli.md
