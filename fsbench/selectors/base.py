@@ -89,7 +89,7 @@ class Selector(SelectorMixin, BaseEstimator):
         problem = Problem.prepare(X, codes, seed, self.scale, groups, validation)
         (result,) = self._rank_all([problem])
         self.order_, _ = result.order(problem)
-        self.feature_importances_ = np.where(problem.scaler.is_constant, 0.0, result.scores)
+        self.feature_importances_ = result.importances(problem)
         self.details_ = dict(result.details)
         self._scaler, self._predict = problem.scaler, result.predict
         if isinstance(self.k, int) and X.shape[1] < self.k:

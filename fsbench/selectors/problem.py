@@ -60,6 +60,10 @@ class Ranking:
     # For a front: scaled rows (n, d) -> class probabilities (networks, n, C). Must pickle.
     predict: Callable[[np.ndarray], np.ndarray] | None = None
 
+    def importances(self, problem: Problem) -> np.ndarray:
+        """The scores, with a constant feature's at 0, or at the lowest if that is negative."""
+        return np.where(problem.scaler.is_constant, np.nanmin(self.scores, initial=0), self.scores)
+
     def order(self, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
         """Features best first, constant ones last, and their levels (see `order_features`)."""
         keys = [~problem.scaler.is_constant, self.scores]

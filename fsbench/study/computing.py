@@ -85,7 +85,7 @@ def _arrays_of_fit(fit: Fitted, table: Table, test: np.ndarray) -> dict[str, np.
         details |= {f"front_{name}": np.array([each[name] for each in scored]) for name in METRICS}
     arrays = {"order": order.astype(np.int32), "levels": levels.astype(np.int32)}
     if fit.selector.has_scores:
-        arrays["scores"] = np.where(scaler.is_constant, 0, ranking.scores)
+        arrays["scores"] = ranking.importances(fit.problem)
     return arrays | {f"details.{name}": array for name, array in details.items()}
 
 
