@@ -3,6 +3,8 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 VENV ?= .venv
 OUT ?= results
+# For the benchmark only, and without their dependencies, which would downgrade ours.
+AUTHORS_PACKAGES := stg==0.1.2 lassonet==0.0.21 six sortedcontainers tqdm
 
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed

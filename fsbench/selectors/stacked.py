@@ -34,7 +34,9 @@ class StackedSelector(Selector):
 
     def _per_model(self, name: str, stack: Stack, problems: Sequence[Problem]) -> Tensor:
         """A stackable parameter, as (M, 1, 1)."""
-        return stack.column([p.overrides.get(name, getattr(self, name)) for p in problems])
+        by_rule = self._shape_rules(*problems[0].shape).get(name)
+        values = [p.overrides.get(name, getattr(self, name)) for p in problems]
+        return stack.column([by_rule if value is None else value for value in values])
 
     def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
         return map_alike(

@@ -1,10 +1,15 @@
 """What every built-in selector must do, each with settings small enough for a test."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from fsbench.selectors.names import BUILT_IN, built_in
 from fsbench.selectors.stacked import StackedSelector
+from fsbench.study.fitting import Attempt, fit_all
+from fsbench.study.methods import describe
+from fsbench.study.table import Table
 from tests.helpers import planted, problem
 
 pytestmark = pytest.mark.filterwarnings("ignore::fsbench.core.errors.FsbenchWarning")
@@ -14,10 +19,10 @@ SMALL = {
     "sabce": {"hidden": (16,), "epochs": 80, "learning_rate": 0.02},
     "sbce": {"hidden": (16,), "epochs": 80, "learning_rate": 0.02},
     "sieve": {"steps": 150},
-    "stg": {"epochs": 200},
+    "stg": {"epochs": 200, "penalty": 0.03},
     "lassonet": {"hidden": (8,), "path_multiplier": 1.5},
-    "scae": {"epochs": 300},
-    "fsnet": {"epochs": 300},
+    "scae": {"epochs": 300, "dropout": 0},
+    "fsnet": {"epochs": 300, "share_out": False},
     "rf": {"trees": 60},
     **dict.fromkeys(("bfs", "bfs-init", "moo-mtl", "sgl-nn", "l1-nn"), FRONT),
 }
@@ -82,6 +87,19 @@ def test_a_model_does_not_depend_on_its_neighbours_in_the_stack(name):
     (alone,), stacked = selector._rank_all(tasks[1:2]), selector._rank_all(tasks)[1]
     assert list(stacked.order(tasks[1])[0][:3]) == list(alone.order(tasks[1])[0][:3])
     np.testing.assert_allclose(stacked.scores, alone.scores, rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", [name for name in NEURAL if built_in(name).stackable])
+def test_a_default_stays_a_default_in_a_stack_with_other_values(name):
+    method, table = describe(name), Table(*planted(n=12), None, None)
+    brief = {key: 5 for key in ("epochs", "dense_epochs", "steps") if key in method.defaults}
+    brief |= {"path_multiplier": 2} if name == "lassonet" else {}
+    usual = Attempt(brief, np.arange(12), None, 0)
+    other = replace(usual, params=brief | {method.stackable[0]: 3})
+    (alone,), stacked = (fit_all(table, method, 3, a, "cpu") for a in ([usual], [other, usual]))
+    np.testing.assert_allclose(
+        stacked[1].ranking.scores, alone.ranking.scores, rtol=1e-3, atol=1e-5
+    )
 
 
 @pytest.mark.gpu
