@@ -84,7 +84,9 @@ class ProtocolOptions:
         list[str] | None,
         option("KEY=VALUE", "A parameter; METHOD.KEY or ann.KEY scopes it. Repeatable.", "--set"),
     ] = None
-    preset: Annotated[str | None, option("NAME", "A named setting, such as quick.", "--preset")] = None
+    preset: Annotated[str | None, option("NAME", "A named setting, such as quick.", "--preset")] = (
+        None
+    )
     tune: Annotated[bool, flag("--tune", "Choose parameters on held-out training rows.")] = False
     budget: Annotated[
         int | None, option("N", "Settings that --tune tries; 12 by default.", "--budget")

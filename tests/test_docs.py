@@ -1,0 +1,63 @@
+"""The manual's examples run, its links lead somewhere, and its reference is whole."""
+
+import re
+from pathlib import Path
+
+import pytest
+import typer
+
+from fsbench.cli.main import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    found = [re.match(r"(?:\.venv/bin/)?fsbench ([^#]*)", line) for line in lines]
+    return [match[1] for match in found if match]
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/guide.md", "docs/studies.md", "docs/adding-a-selector.md"]
+)
+def test_the_examples_run(cli, page, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("fsbench.study.local_pool.default_jobs", lambda task_bytes: 1)
+    cli("fetch planted --export cohort.csv")
+    scripts = []
+    for block in blocks(page, "(?:python|toml)"):
+        if named := re.match(r"# (\S+\.\w+)\n", block):
+            Path(named[1]).write_text(block)
+        elif "import" in block:
+            scripts.append(block)
+    outputs = [cli(command).out for command in commands(page)]
+    assert outputs
+    assert all(outputs)
+    for script in scripts:
+        exec(script, {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text()):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        if "results" in target.parts and not (ROOT / "results").exists():
+            continue  # an sdist has no results
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
+
+
+def test_the_reference_has_every_option():
+    sections = (ROOT / "docs/cli.md").read_text().split("\n## `fsbench ")
+    text = {section.partition("`")[0]: section for section in sections}
+    for name, command in typer.main.get_command(app).commands.items():
+        flags = [flag for param in command.params for flag in param.opts if flag.startswith("--")]
+        assert not [flag for flag in flags if f"`{flag}" not in text[name]], "make cli-reference"
