@@ -135,7 +135,7 @@ class ResourceOptions:
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each dataclass parameter as options of their own, and --debug."""
     own = inspect.signature(command).parameters
-    groups = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
+    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
     parameters = [p for name, p in own.items() if name not in groups]
     parameters += [p for group in members.values() for p in group.values()]

@@ -79,7 +79,7 @@ def stack_arrays(arrays: Sequence[np.ndarray], device: torch.device) -> Tensor:
     """Stack on the device. An array that several models share crosses to it once."""
     distinct = {id(array): array for array in arrays}
     tensors = {
-        key: torch.from_numpy(np.require(array, requirements="CW")).to(device)
+        key: torch.from_numpy(np.require(array, requirements=["C", "W"])).to(device)
         for key, array in distinct.items()
     }
     if len(tensors) == 1:

@@ -13,7 +13,7 @@ class RandomFeatures(Selector):
     has_scores = False
 
     def _rank(self, problem: Problem) -> Ranking:
-        return Ranking(generator(problem.seed, "random").random(problem.X.shape[1]))
+        return Ranking(generator(problem.seed, "random").random(problem.X.shape[1:]))
 
 
 class AllFeatures(Selector):

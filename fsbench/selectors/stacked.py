@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -34,7 +35,7 @@ class StackedSelector(Selector):
 
     def _per_model(self, name: str, stack: Stack, problems: Sequence[Problem]) -> Tensor:
         """A stackable parameter, as (M, 1, 1)."""
-        by_rule = self._shape_rules(*problems[0].shape).get(name)
+        by_rule: Any = self._shape_rules(*problems[0].shape).get(name)
         values = [p.overrides.get(name, getattr(self, name)) for p in problems]
         return stack.column([by_rule if value is None else value for value in values])
 

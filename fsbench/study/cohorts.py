@@ -15,7 +15,8 @@ def with_test_cohort(subject: Subject, path: str, labels: str | None) -> Subject
     """Features and classes are matched by name. The file is read with the first one's options."""
     assert subject.source
     first, options = subject.data, subject.source.model_dump(exclude={"path", "groups"})
-    second = load(path, **options | {"labels": labels or options["labels"]})
+    options["labels"] = labels or options["labels"]
+    second = load(path, **options)
     ours, theirs = _common_features(first, second)
     if first.covariate_names != second.covariate_names:
         raise InputError(

@@ -103,7 +103,7 @@ def build(method: Method, params: Mapping[str, Any], k: int | None, device: str)
 
     cls = _method_class(method.name)
     if issubclass(cls, Selector):
-        on_device = {"device": device} if method.is_stacked else {}
+        on_device: dict[str, Any] = {"device": device} if method.is_stacked else {}
         return cls(k, **checked(cls, params), **on_device)
     settings = dict(params)
     scale = checked(Foreign, {"scale": settings.pop("scale", "standard")})

@@ -26,7 +26,7 @@ def panel_rows(
 ) -> list[dict[str, Any]]:
     """The rows of `fsbench select`."""
     scores = [selection.scores[panel] for selection in scored_by if selection.scores is not None]
-    mean = np.mean(scores, axis=0, dtype=np.float64) if scores else np.full(len(panel), np.nan)
+    mean = np.array(scores, dtype=float).mean(axis=0) if scores else np.full(len(panel), np.nan)
     return [
         {
             "rank": rank + 1,

@@ -120,7 +120,8 @@ def plan_run(
     catalogued = {**data.params.get(method.family, {}), **data.params.get(method.name, {})}
     usual = method.defaults | applicable(catalogued, method)
     chosen = {**method.presets.get(setting.preset or "", {}), **setting.chosen}
-    repeats, adjusted = study.repeats, {}
+    repeats = study.repeats
+    adjusted: dict[str, Any] = {}
     for adjustment in adjustments:
         if _covers(adjustment, data.name, method.name):
             repeats = adjustment.repeats or repeats

@@ -60,7 +60,7 @@ def classifier_settings(study: Study, name: str) -> dict[str, Any]:
 
 def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
     """TOML reads `sabce.epochs = 5` as a table within a table."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in values.items():
         inner = {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else None
         flat |= inner or {key: value}

@@ -100,7 +100,7 @@ def make_study(fields: dict[str, Any], origin: str = "") -> Study:
         error = failure.errors()[0]
         *owners, key = (part for part in error["loc"] if isinstance(part, str))
         if error["type"] == "extra_forbidden":
-            owner = {"data": DataSpec, "adjust": Adjustment}[owners[0]] if owners else Study
+            owner = DataSpec if owners == ["data"] else Adjustment if owners else Study
             message = str(unknown("key", key, owner.model_fields))
         elif error["type"] == "missing":
             message = f"An entry of {owners[0]} has no {key}; add one."

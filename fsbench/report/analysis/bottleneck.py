@@ -47,8 +47,9 @@ def _heat_map(axes: Axes, rows: list[dict[str, float]]) -> None:
     for row in rows:
         errors[down.index(row["mu2"]), across.index(row["mu1"])] = 100 * row["error"]
     image = axes.imshow(errors + 1, cmap="Blues", norm=LogNorm(), aspect="auto")
+    is_dark = np.asarray(image.norm(errors + 1)) > 0.55
     for (i, j), error in np.ndenumerate(errors):
-        colour = "white" if image.norm(error + 1) > 0.55 else INK
+        colour = "white" if is_dark[i, j] else INK
         axes.text(j, i, f"{error:.1f}", ha="center", va="center", color=colour, fontsize=8)
     axes.set_xticks(range(len(across)), [f"{value:g}" for value in across])
     axes.set_yticks(range(len(down)), [f"{value:g}" for value in down])
@@ -58,10 +59,11 @@ def _heat_map(axes: Axes, rows: list[dict[str, float]]) -> None:
 def _scatter(axes: Axes, run: Run) -> None:
     codes, y = fits_of(run)[0].details["codes"], run.data.y[run.splits[0].train]
     every = -(-len(y) // MOST_POINTS)
+    (first, second), y = codes[::every].T, y[::every]
     looks = zip(cycle(PALETTE), cycle(MARKERS))
     names = run.data.class_names
     handles = [
-        axes.scatter(*codes[y == label][::every].T, s=9, c=colour, marker=marker, linewidths=0)
+        axes.scatter(first[y == label], second[y == label], 9, colour, marker=marker, lw=0)
         for label, (colour, marker) in zip(range(len(names)), looks, strict=False)
     ]
     title = f"The code at mu1 = {run.params['mu1']:g}, mu2 = {run.params['mu2']:g}"
