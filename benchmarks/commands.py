@@ -54,7 +54,7 @@ def answers(device: str) -> str:
 def workers(device: str) -> str:
     rows = []
     for arguments in (
-        f"train --method sabce {ON_GLIOMA} --repeats 8",
+        f"train --method sabce {ON_GLIOMA} --repeats 4",
         f"run table4 {ON_GLIOMA} --repeats 2 --cluster local",
     ):
         times = []
