@@ -83,7 +83,6 @@ def run(
 
 
 def _report(results: "Results", out: Path, format: str) -> None:
-    from fsbench.report.cells import cell_rows
     from fsbench.report.write import write_report
 
     written = write_report(results, out, command_line())
@@ -92,6 +91,8 @@ def _report(results: "Results", out: Path, format: str) -> None:
             "\n".join([*written.terminal, "", *(fill(line, 80) for line in written.verdict)])
         )
     else:
+        from fsbench.report.cells import cell_rows
+
         show(cell_rows(results), format)
     say(f"Wrote {', '.join(str(file) for file in written.files if file.parent == out)}")
     if failed := [run for run in results.runs if run.failure]:

@@ -59,7 +59,7 @@ class Store:
                 version = int(file.attrs["format_version"])
                 if version <= FORMAT_VERSION:
                     about = file.attrs["about"].decode()
-                    arrays = {name: np.asarray(array[()]) for name, array in file.items()}
+                    arrays = {name.decode(): _read_array(file, name) for name in file.id}
                     if file.attrs["checksum"].decode() != _checksum(key, about, arrays):
                         raise ValueError("wrong checksum")
                     return Record(kind, key, json.loads(about), arrays)
@@ -78,6 +78,14 @@ class Store:
         for path in sorted((self.folder / kind).glob("[!.]*.h5")):
             if record := self.read(kind, path.stem):
                 yield record
+
+
+def _read_array(file: h5py.File, name: bytes) -> np.ndarray:
+    """h5py's Dataset wrapper costs more than reading a small array does."""
+    stored = h5py.h5d.open(file.id, name)
+    array = np.empty(stored.shape, stored.dtype)
+    stored.read(h5py.h5s.ALL, h5py.h5s.ALL, array)
+    return array
 
 
 def _checksum(key: str, about: str, arrays: Mapping[str, np.ndarray]) -> str:
