@@ -145,7 +145,7 @@ def test_no_pickle_is_opened(tmp_path, write):
         ("x.xlsx", b"a,b\n1,2\n", "not the .xlsx file"),
         ("x.csv", "a,class\n1,é\n".encode("cp1252"), "save it as UTF-8"),
         ("x.csv", "a,class\n1,x\n".encode("utf-16"), "save it as UTF-8"),
-        ("x.h5ad.gz", gzip.compress(b"\x89HDF\r\n"), "decompress"),
+        ("x.h5ad.gz", gzip.compress(b"\x89HDF\r\n", mtime=0), "decompress"),
     ],
 )
 def test_what_is_not_a_readable_table_is_named(write, name, content, cause):
