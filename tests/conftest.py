@@ -52,3 +52,8 @@ def pytest_runtest_setup(item):
 
         if not torch.cuda.is_available():
             pytest.skip("there is no CUDA device")
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time, and parallel workers must collect the same names."""
+    return argname if isinstance(val, bytes) else None
