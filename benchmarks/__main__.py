@@ -14,6 +14,7 @@ PARTS = {
     "shortcuts": shortcuts.main,
     "answers": commands.answers,
     "workers": commands.workers,
+    "cluster": commands.cluster,
     "overhead": commands.overhead,
     "authors": lambda device: authors.main(),
 }

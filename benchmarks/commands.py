@@ -52,19 +52,22 @@ def answers(device: str) -> str:
 
 
 def workers(device: str) -> str:
-    rows = []
-    for arguments in (
-        f"train --method sabce {ON_GLIOMA} --repeats 4",
-        f"run table4 {ON_GLIOMA} --repeats 2 --cluster local",
-    ):
-        times = []
-        for jobs in (1, 2):
-            with tempfile.TemporaryDirectory() as home:
-                fsbench_command("fetch GLIOMA", home)
-                out = f"--out {home}/out" * arguments.startswith("run")
-                times.append(fsbench_command(f"{arguments} --jobs {jobs} {out}", home)[0])
-        rows.append([f"`{arguments}`", *times, f"{times[0] / times[1]:.2f}×"])
-    return markdown(["Command", "One worker, seconds", "Two workers, seconds", "Faster by"], rows)
+    return _one_against_two(f"train --method sabce {ON_GLIOMA} --repeats 4")
+
+
+def cluster(device: str) -> str:
+    return _one_against_two(f"run table4 {ON_GLIOMA} --repeats 2 --cluster local")
+
+
+def _one_against_two(arguments: str) -> str:
+    times = []
+    for jobs in (1, 2):
+        with tempfile.TemporaryDirectory() as home:
+            fsbench_command("fetch GLIOMA", home)
+            out = f"--out {home}/out" * arguments.startswith("run")
+            times.append(fsbench_command(f"{arguments} --jobs {jobs} {out}", home)[0])
+    row = [f"`{arguments}`", *times, f"{times[0] / times[1]:.2f}×"]
+    return markdown(["Command", "One worker, seconds", "Two workers, seconds", "Faster by"], [row])
 
 
 def overhead(device: str) -> str:
