@@ -74,7 +74,7 @@ def run(
     Each option replaces the study's own value.
     """
     from fsbench.study.session import run_study
-    from fsbench.study.spec import narrowed, read_study
+    from fsbench.study.study_files import narrowed, read_study
 
     require_folder(out)
     base = narrowed(read_study(study), listed(data), listed(method), protocol.repeats)

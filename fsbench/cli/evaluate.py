@@ -1,3 +1,5 @@
+"""fsbench evaluate"""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -22,7 +22,10 @@ def inspect(data: Data, files: FileOptions, format: Format = "table") -> None:
         show([facts], format)
     else:
         rows = [
-            {"fact": key if format == "csv" else key.replace("_", " "), "value": _spelled(value)}
+            {
+                "fact": key if format == "csv" else key.replace("_", " "),
+                "value": _cell(value),
+            }
             for key, value in facts.items()
             if key != "warnings" and value not in (None, "", [], {})
         ]
@@ -31,7 +34,7 @@ def inspect(data: Data, files: FileOptions, format: Format = "table") -> None:
         warn(message)
 
 
-def _spelled(value: Any) -> str:
+def _cell(value: Any) -> str:
     if isinstance(value, Mapping):
         value = [f"{name} ({detail})" for name, detail in value.items()]
     if not isinstance(value, list):

@@ -7,7 +7,8 @@ from importlib import import_module
 
 from fsbench.cli.app import app
 from fsbench.cli.invocation import arguments
-from fsbench.cli.output import reporting, say
+from fsbench.cli.output import say
+from fsbench.cli.reporting import reporting
 from fsbench.core.errors import FsbenchError, InputError
 
 # Importing a command registers it; --help lists them in this order.

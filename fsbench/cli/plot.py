@@ -1,3 +1,5 @@
+"""fsbench plot"""
+
 from pathlib import Path
 from typing import Annotated, Literal
 

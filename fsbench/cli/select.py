@@ -1,3 +1,5 @@
+"""fsbench select"""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""fsbench train"""
+
 from fsbench.cli import options
 from fsbench.cli.app import app
 from fsbench.cli.options import FileOptions, ProtocolOptions, ResourceOptions, listed

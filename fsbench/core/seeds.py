@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 
@@ -17,6 +19,10 @@ def digest(*parts: object) -> str:
             state.update(json.dumps(part, sort_keys=True).encode())
         state.update(b"\0")
     return state.hexdigest()[:32]
+
+
+def digest_files(files: Iterable[Path]) -> str:
+    return digest(*(file.read_bytes().hex() for file in files))
 
 
 def derive_seed(*names: object) -> int:

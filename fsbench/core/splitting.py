@@ -71,6 +71,13 @@ def hold_out(
     return np.flatnonzero(~is_held), np.flatnonzero(is_held)
 
 
+def sample_rows(y: np.ndarray, rows: np.ndarray, most: int | None, seed: int) -> np.ndarray:
+    """A stratified sample of about `most` of these rows; with None, all of them."""
+    if not most:
+        return rows
+    return rows[hold_out(y[rows], None, max(1 - most / len(rows), 0), seed)[0]]
+
+
 def folds(
     y: np.ndarray, groups: np.ndarray | None, count: int, seed: int
 ) -> list[tuple[np.ndarray, np.ndarray]]:

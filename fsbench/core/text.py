@@ -1,9 +1,14 @@
-"""Keeping users' text as text in the files that fsbench writes."""
+"""Users' text: matching the names that they type, and keeping it as text in a CSV."""
 
 import csv
 import io
 import math
 from collections.abc import Iterable, Sequence
+
+
+def folded(name: str) -> str:
+    """Names are alike in any letter case, and with -, _ or a space."""
+    return name.strip().casefold().replace("_", "-").replace(" ", "-")
 
 
 def csv_cell(value: object) -> object:

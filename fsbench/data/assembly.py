@@ -6,6 +6,7 @@ import numpy as np
 
 from fsbench.core.errors import InputError, unknown, warn
 from fsbench.core.memory import require_memory
+from fsbench.core.wording import counted, listed, quoted
 from fsbench.data.canonical import canonical_values, code_classes, code_groups, row_blocks
 from fsbench.data.classes import MISSING_LABELS, refuse_spellings, refuse_unusable_classes
 from fsbench.data.covariates import code_covariate
@@ -13,7 +14,6 @@ from fsbench.data.dataset import Dataset, ReadOptions
 from fsbench.data.readers.limits import TOO_LARGE
 from fsbench.data.readers.numbers import parse_cell
 from fsbench.data.table import TEXT, Table, column_text
-from fsbench.data.wording import counted, listed, quoted
 
 
 def assemble(name: str, table: Table, options: ReadOptions) -> Dataset:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from fsbench.core.errors import InputError, unknown
 from fsbench.core.splitting import Shares
+from fsbench.core.text import folded
 
 
 class Shape(NamedTuple):
@@ -65,7 +66,7 @@ def find_entry(name: str) -> Entry | None:
         source = f"{service}:{int(key)}"
         return Entry(source, source.replace(":", "-"), source)
     for entry in entries():
-        if _folded(name) in map(_folded, (entry.name, *entry.aliases)):
+        if folded(name) in map(folded, (entry.name, *entry.aliases)):
             return entry
     return None
 
@@ -110,17 +111,13 @@ def _listed_entry(name: str) -> Entry:
 
 
 def _skfeature_name(typed: str) -> str:
-    names = {_folded(name): name for name in _document()["skfeature"]["blobs"]}
-    if _folded(typed) not in names:
+    names = {folded(name): name for name in _document()["skfeature"]["blobs"]}
+    if folded(typed) not in names:
         raise unknown("scikit-feature set", typed, names.values())
-    return names[_folded(typed)]
+    return names[folded(typed)]
 
 
 def _skfeature_file(name: str) -> SourceFile:
     listing = _document()["skfeature"]
     url = f"{listing['from']}{name}.mat"
     return SourceFile(f"{name}.mat", (url,), (f"git:{listing['blobs'][name]}",))
-
-
-def _folded(name: str) -> str:
-    return name.casefold().replace("-", "_").replace(" ", "_")

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fsbench.core.wording import counted, listed
 from fsbench.data.dataset import Dataset
-from fsbench.data.wording import counted, listed
 
 # How rarely chance alone may produce a give-away among all the features. A real marker can
 # separate a few dozen rows, so that needs far more evidence than a copy of the class does.

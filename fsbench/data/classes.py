@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Sequence
 
 from fsbench.core.errors import InputError
+from fsbench.core.wording import listed
 from fsbench.data.canonical import NUMBER
-from fsbench.data.wording import listed
 
 # "None", "-" and "none" are absent on purpose: they are common names of real classes.
 MISSING_LABELS = {"", "?", ".", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"}

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from fsbench.core.wording import counted
 from fsbench.data.cache import cache_path
 from fsbench.data.canonical import row_blocks
 from fsbench.data.catalogue import entries
 from fsbench.data.checks import hazards
 from fsbench.data.dataset import Dataset
-from fsbench.data.wording import counted
 
 NAMES_SHOWN = 5
 

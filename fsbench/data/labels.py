@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from fsbench.core.errors import InputError, unknown, warn
+from fsbench.core.wording import counted, listed
 from fsbench.data.dataset import ReadOptions
 from fsbench.data.readers import read_table, reading
 from fsbench.data.readers.formats import uncompressed_name
 from fsbench.data.readers.gct import read_cls
 from fsbench.data.table import Table, column_text, usual_target
-from fsbench.data.wording import counted, listed
 
 
 def join_labels(table: Table, path: Path, options: ReadOptions) -> Table:

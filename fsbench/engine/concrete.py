@@ -5,26 +5,21 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import NormalDist
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from fsbench.engine.layers import MLP, activation_backward, cross_entropy, cross_entropy_grad
+from fsbench.engine.layers import (
+    MLP,
+    activation_backward,
+    blas_product,
+    cross_entropy,
+    cross_entropy_grad,
+)
 from fsbench.engine.loop import Noise
 from fsbench.engine.rmsprop import RMSprop
 from fsbench.engine.stack import Stack
 
 SMALLEST_SHARE = 1e-7
-
-
-def _product(a: Tensor, b: Tensor, out: Tensor | None = None) -> Tensor:
-    """(M, i, j) @ (M, j, k). On these flat shapes OpenBLAS is up to twice as fast as MKL."""
-    if not a.is_cpu:
-        return torch.bmm(a, b, out=out)
-    with np.errstate(all="ignore"):
-        return torch.from_numpy(
-            np.matmul(a.numpy(), b.numpy(), out=None if out is None else out.numpy())
-        )
 
 
 class Weights:
@@ -50,14 +45,14 @@ class PredictedWeights(Weights):
 
     def __init__(self, V: Tensor, E: Tensor) -> None:
         super().__init__(V)
-        self.E, self.values = E, _product(V, E)
+        self.E, self.values = E, blas_product(V, E)
         self.delta = torch.zeros_like(self.values)
 
     def matrix(self) -> Tensor:
-        return _product(self.param, self.E, out=self.values)
+        return blas_product(self.param, self.E, out=self.values)
 
     def backward(self) -> None:
-        _product(self.delta, self.E.mT, out=self.grad)
+        blas_product(self.delta, self.E.mT, out=self.grad)
 
 
 class SquashedWeights(PredictedWeights):
@@ -65,7 +60,7 @@ class SquashedWeights(PredictedWeights):
 
     def matrix(self) -> Tensor:
         # On a CPU, 2 sigmoid(2x) − 1 takes a third of the time of tanh.
-        return _product(2 * self.param, self.E, out=self.values).sigmoid_().mul_(2).sub_(1)
+        return blas_product(2 * self.param, self.E, out=self.values).sigmoid_().mul_(2).sub_(1)
 
     def backward(self) -> None:
         activation_backward(self.delta, self.values, "tanh")
@@ -162,7 +157,7 @@ class ConcreteNetwork:
         A = self.logits.matrix()
         noisy = torch.add(A, self.gumbel.draw(*A.shape[1:]), out=self.logits.delta)  # as scratch
         P = torch.softmax(noisy.div_(temperature), dim=2, out=self.P)
-        slots = _product(x, P.mT)
+        slots = blas_product(x, P.mT)
         code = self.encoder.forward(slots)
         scores = self.classifier.forward(code)
         loss, delta = self._reconstruct(code, x)
@@ -170,7 +165,7 @@ class ConcreteNetwork:
         delta = self.encoder.backward(delta).div_(temperature)
         # The softmax's backward pass needs Σ_j P_kj ∂P_kj, which is Σ_i slots_ik delta_ik.
         centre = (delta * slots).sum(dim=1)[:, :, None]
-        _product(delta.mT, x, out=self.logits.delta).sub_(centre).mul_(P)
+        blas_product(delta.mT, x, out=self.logits.delta).sub_(centre).mul_(P)
         self.logits.backward()
         self.slot_step.step()
         self.rest_step.step()
@@ -182,9 +177,9 @@ class ConcreteNetwork:
         units, weight = g.shape[2], self.reconstruction / x[0].numel()
         if self.has_bias:
             g = torch.nn.functional.pad(g, (0, 1), value=1.0)
-        error = _product(g, V, out=self.errors[: x.numel()].view(x.shape)).sub_(x)
-        delta = _product(error, V[:, :units].mT).mul_(2 * weight)
-        _product((g * (2 * weight)).mT, error, out=self.output.delta)
+        error = blas_product(g, V, out=self.errors[: x.numel()].view(x.shape)).sub_(x)
+        delta = blas_product(error, V[:, :units].mT).mul_(2 * weight)
+        blas_product((g * (2 * weight)).mT, error, out=self.output.delta)
         self.output.backward()
         squares = torch.linalg.vector_norm(error, dim=(1, 2)).square_()
         return squares * weight.flatten(), self.decoder.backward(delta)

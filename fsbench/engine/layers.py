@@ -20,13 +20,19 @@ LARGE = 4e7
 
 def product(a: Tensor, b: Tensor, out: Tensor | None = None) -> Tensor:
     """(M, i, j) @ (M, j, k), outside autograd."""
-    if a.is_cpu and (b.shape[2] < NARROW or a.shape[1] * a.shape[2] * b.shape[2] > LARGE):
-        # NumPy's OpenBLAS beats torch's MKL on AMD: several times over on the few columns of a
-        # class layer, and by a fifth on large products.
-        with np.errstate(all="ignore"):
-            result = np.matmul(a.numpy(), b.numpy(), out=None if out is None else out.numpy())
-        return torch.from_numpy(result)
+    if b.shape[2] < NARROW or a.shape[1] * a.shape[2] * b.shape[2] > LARGE:
+        return blas_product(a, b, out)
     return torch.bmm(a, b, out=out)
+
+
+def blas_product(a: Tensor, b: Tensor, out: Tensor | None = None) -> Tensor:
+    """`product`, by NumPy on a CPU. On AMD its OpenBLAS beats torch's MKL: several times over on
+    the few columns of a class layer, up to twice on flat shapes, and by a fifth on large ones."""
+    if not a.is_cpu:
+        return torch.bmm(a, b, out=out)
+    with np.errstate(all="ignore"):
+        result = np.matmul(a.numpy(), b.numpy(), out=None if out is None else out.numpy())
+    return torch.from_numpy(result)
 
 
 class MLP:

@@ -7,9 +7,10 @@ from fsbench.core.files import write_file
 from fsbench.core.text import csv_text
 from fsbench.report.analysis import accuracy, bottleneck, gates, overlap
 from fsbench.report.document import Block, Command, Paragraph, Picture
+from fsbench.report.figure_files import save_figure
 from fsbench.report.formats.markdown import markdown
 from fsbench.report.methods import provenance
-from fsbench.report.style import drawing, save_figure
+from fsbench.report.style import drawing
 from fsbench.study import analyses
 from fsbench.study.results import Results
 from fsbench.study.session import Resources

@@ -8,6 +8,7 @@ from fsbench.report.figures.gallery import Gallery, panel_names
 from fsbench.report.methods import methods_section, provenance
 from fsbench.report.outline import Outline, featured
 from fsbench.report.published import data_title, paper_table
+from fsbench.report.scoreboard import scoreboards
 
 DETAILS = (
     "The p-values compare each selector with the best at its K. Jaccard and Nogueira measure how "
@@ -60,7 +61,7 @@ def compose(
 
 
 def _comparison(outline: Outline) -> MainPart:
-    boards = tables.scoreboards(outline.results, outline.measured, outline.data_names)
+    boards = scoreboards(outline.results, outline.measured, outline.data_names)
     wide = [board.by_data_set(outline.labels) for board in boards]
     narrow = [board.for_terminal(outline.labels) for board in boards]
     return MainPart([Heading("Accuracy"), *_with_footnote(outline, wide)], narrow)
@@ -85,7 +86,7 @@ def _paper(outline: Outline) -> MainPart:
 
 
 def _bfs(outline: Outline) -> MainPart:
-    boards = tables.scoreboards(outline.results, outline.cells, outline.data_names)
+    boards = scoreboards(outline.results, outline.cells, outline.data_names)
     curves = [board.by_size(outline.labels or [fronts.CONTROL]) for board in boards]
     blocks: list[Block] = []
     networks = []
@@ -96,7 +97,7 @@ def _bfs(outline: Outline) -> MainPart:
     blocks += [Heading("Accuracy of the selected features"), *_with_footnote(outline, curves)]
     sizes = featured(outline.sizes)
     few = [cell for cell in outline.cells if cell.top in sizes or not cell.is_selection]
-    boards = tables.scoreboards(outline.results, few, outline.data_names)
+    boards = scoreboards(outline.results, few, outline.data_names)
     narrow = [board.for_terminal(outline.labels) for board in boards]
     return MainPart(blocks, [*map(fronts.abridged, networks), *narrow])
 

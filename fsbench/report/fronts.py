@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fsbench.core.wording import counted
 from fsbench.report.document import Column, Entry, Table, number_column, text_column
 from fsbench.report.published import data_title, front_figures, front_source, is_reconstructed
 from fsbench.report.statistics import (
@@ -16,7 +17,7 @@ from fsbench.report.statistics import (
     shapiro_p,
     wilcoxon_p,
 )
-from fsbench.report.wording import MISSING, counted, listing, number, p_value
+from fsbench.report.wording import MISSING, listing, number, p_value
 from fsbench.study.results import Results, Run, Selection
 
 CONTROL = "bfs"
@@ -64,10 +65,8 @@ class Front:
 
 
 def fronts_of(results: Results) -> list[Front]:
-    firsts = ((run, next(iter(run.selections.values()), [])) for run in results.runs)
-    return [
-        Front(run, fits) for run, fits in firsts if fits and "front_accuracy" in fits[0].details
-    ]
+    fitted = (run for run in results.runs if run.fits)
+    return [Front(run, run.fits) for run in fitted if "front_accuracy" in run.fits[0].details]
 
 
 def front_columns(front: Front | None) -> dict[str, float]:

@@ -1,19 +1,17 @@
 """The rows that `train`, `evaluate` and `methods` print."""
 
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from fsbench.report.cells import EVALUATE_COLUMNS, Cell, measured_cells
-from fsbench.report.cells import cell_rows as all_columns
-from fsbench.report.statistics import ALPHA
+from fsbench.report.cells import EVALUATE_COLUMNS, Cell, cell_rows, measured_cells
+from fsbench.report.statistics import wilson
 from fsbench.selectors.names import BUILT_IN
 from fsbench.study.methods import describe
 from fsbench.study.results import Run
-from fsbench.study.settings import labels
 from fsbench.study.validation import Validation
+from fsbench.study.values import labels
 
 Row = dict[str, Any]
 
@@ -40,7 +38,7 @@ def evaluation_rows(validation: Validation) -> list[Row]:
     """The contract's columns; with permutations, the chance level and the p-value after them."""
     rows = []
     results = validation.results
-    for cell, full in zip(measured_cells(results), all_columns(results), strict=True):
+    for cell, full in zip(measured_cells(results), cell_rows(results), strict=True):
         row = {column: full[column] for column in EVALUATE_COLUMNS}
         if validation.has_one_test_set:
             row["ci_low"], row["ci_high"] = wilson(cell.mean(), len(cell.run.splits[0].test))
@@ -50,14 +48,6 @@ def evaluation_rows(validation: Validation) -> list[Row]:
             row["p_value"] = float((1 + (chance >= cell.mean()).sum()) / (1 + len(chance)))
         rows.append(row)
     return rows
-
-
-def wilson(accuracy: float, n: int) -> tuple[float, float]:
-    """Wilson's interval for a share of n independent rows."""
-    z = NormalDist().inv_cdf(1 - ALPHA / 2)
-    centre, weight = accuracy + z**2 / (2 * n), 1 + z**2 / n
-    half = z * (accuracy * (1 - accuracy) / n + z**2 / (4 * n**2)) ** 0.5
-    return max((centre - half) / weight, 0.0), min((centre + half) / weight, 1.0)
 
 
 def brief_evaluation(rows: Sequence[Row]) -> list[Row]:

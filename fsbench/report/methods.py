@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from fsbench.core.grouping import grouped
+from fsbench.core.wording import counted
 from fsbench.report.document import Block, Bullets, Command, Heading, Paragraph
 from fsbench.report.outline import Outline, distinct
 from fsbench.report.published import data_title
-from fsbench.report.wording import counted, listing, sentence
+from fsbench.report.wording import listing, sentence
 from fsbench.study.results import Results, Run
 
 NOT_VERSIONS = ("device", "hardware")

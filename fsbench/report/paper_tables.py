@@ -7,7 +7,7 @@ from fsbench.report.cells import Cell
 from fsbench.report.document import Column, Entry, Table, text_column
 from fsbench.report.outline import Outline, distinct
 from fsbench.report.published import PaperTable
-from fsbench.report.tables import scoreboards
+from fsbench.report.scoreboard import scoreboards
 from fsbench.report.wording import listing, number
 
 GUEST = "‡"

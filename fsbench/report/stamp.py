@@ -9,7 +9,7 @@ from pathlib import Path
 from fsbench import __version__
 from fsbench.core.errors import RunError
 from fsbench.core.files import runs_folder, write_file
-from fsbench.core.seeds import digest
+from fsbench.core.seeds import digest, digest_files
 from fsbench.study.results import Results
 
 SOURCE_SUFFIXES = (".py", ".toml", ".jinja")
@@ -27,7 +27,7 @@ class Stamp:
 
     def __init__(self, results: Results, out: Path, command: str) -> None:
         sources = sorted(Path(__file__).parent.rglob("*"))
-        code = [_hash(path) for path in sources if path.suffix in SOURCE_SUFFIXES]
+        code = digest_files(path for path in sources if path.suffix in SOURCE_SUFFIXES)
         self.inputs = digest(results.digest, results.layout, command, __version__, code)
         self.out = out
         self.path = runs_folder() / "reports" / f"{digest(str(out.resolve()), results.name)}.json"

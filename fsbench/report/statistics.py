@@ -42,6 +42,14 @@ def corrected_mean(values: np.ndarray, test_to_train: float) -> Estimate:
     return Estimate(mean, mean - margin, mean + margin, p)
 
 
+def wilson(share: float, n: int) -> tuple[float, float]:
+    """Wilson's interval for a share of n independent rows. SciPy's needs a whole count."""
+    z = float(special.ndtri(1 - ALPHA / 2))
+    centre, weight = share + z**2 / (2 * n), 1 + z**2 / n
+    half = z * math.sqrt(share * (1 - share) / n + z**2 / (4 * n**2))
+    return max((centre - half) / weight, 0.0), min((centre + half) / weight, 1.0)
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's adjusted p-values. An undefined one stays undefined and is no part of the family."""
     p = np.array(p_values, dtype=float)

@@ -1,17 +1,14 @@
-"""What all figures share: each method's colour, the fonts, a grid of panels, and saving."""
+"""What all figures share: each method's colour, the fonts, and a grid of panels."""
 
-import io
 import math
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import matplotlib.style
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -20,9 +17,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
-from PIL import Image
 
-from fsbench.core.files import write_file
 from fsbench.report.document import shorten
 
 # From the colour-blind-safe palettes of Okabe and Ito and of Paul Tol. No palette tells twenty
@@ -42,7 +37,6 @@ BUILT_IN = (
 )
 LONGEST_LABEL = 40
 LONGEST_TITLE = 24
-PNG_COLOURS = 80
 SETTINGS = {
     "figure.dpi": 110,
     "font.size": 9,
@@ -155,40 +149,3 @@ def plain_log_ticks(axis: Axis) -> None:
     axis.set_major_locator(LogLocator(subs=steps, numticks=7))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_locator(NullLocator())
-
-
-def save_figure(figure: Figure, folder: Path, name: str) -> list[Path]:
-    """Write NAME.png, with a small palette, and NAME.pdf, with no date in it."""
-    png, pdf = folder / f"{name}.png", folder / f"{name}.pdf"
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    buffer = io.BytesIO()
-    _with_palette(np.asarray(canvas.buffer_rgba())).save(buffer, "PNG")
-    write_file(png, buffer.getvalue())
-
-    figure.set_layout_engine(None)  # the layout costs more than the drawing, and is already done
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="pdf", metadata={"CreationDate": None})
-    write_file(pdf, buffer.getvalue())
-    return [png, pdf]
-
-
-def _with_palette(rgba: np.ndarray) -> Image.Image:
-    """Add colours to the palette by the error they remove, which keeps flat areas exact.
-
-    Pillow's own quantisers tint the pale bands and shift a method's colour between figures.
-    """
-    packed = rgba.view(np.uint32)[..., 0]
-    values, counts = np.unique(packed, return_counts=True)
-    colours = values.view(np.uint8).reshape(-1, 4)[:, :3].astype(int)
-    error, nearest = np.full(len(colours), 3 * 256**2), np.zeros(len(colours), np.uint8)
-    palette: list[int] = []
-    for index in range(min(PNG_COLOURS, len(colours))):
-        added = colours[(counts * error).argmax()]
-        palette += added.tolist()
-        distance = np.square(colours - added).sum(axis=1)
-        nearest[distance < error] = index
-        error = np.minimum(error, distance)
-    image = Image.fromarray(nearest[np.searchsorted(values, packed)])
-    image.putpalette(palette)
-    return image

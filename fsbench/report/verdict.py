@@ -1,12 +1,12 @@
 """The verdict in plain words. It calls a method better only where a test says so."""
 
+from fsbench.core.wording import counted
 from fsbench.data.dataset import Dataset
 from fsbench.report.cells import Cell, against_best
 from fsbench.report.outline import Outline, Ranking, deciding_metric
 from fsbench.report.published import data_title
 from fsbench.report.statistics import ALPHA
 from fsbench.report.wording import (
-    counted,
     listing,
     metric_name,
     p_clause,

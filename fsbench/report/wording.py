@@ -30,10 +30,6 @@ def seconds(value: float) -> str:
     return "<0.01" if value < 0.01 else format(value, ".2f" if value < 10 else ",.0f")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listing(items: Iterable[object], last: str = "and", most: int | None = None) -> str:
     """The distinct items, as in "a, b and c"; past `most`, "a, b and 5 others"."""
     words = list(dict.fromkeys(map(str, items)))

@@ -5,8 +5,6 @@ from pathlib import Path
 from fsbench.report.stamp import Stamp, Written
 from fsbench.study.results import Results
 
-__all__ = ["Written", "write_report"]
-
 
 def write_report(results: Results, out: Path, command: str) -> Written:
     """Write NAME.csv, .md, .tex and .html in `out`, and the figures in `out`/NAME.

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from fsbench.core.errors import InputError, RunError, unknown
-from fsbench.core.seeds import digest
+from fsbench.core.seeds import digest_files
 from fsbench.selectors.base import Selector
 from fsbench.selectors.problem import Problem, Ranking
 
@@ -66,7 +66,7 @@ def source_files(cls: type) -> list[Path]:
 
 
 def source_revision(cls: type) -> str:
-    return digest(*(file.read_bytes().hex() for file in source_files(cls)))
+    return digest_files(source_files(cls))
 
 
 def _file_of(module: ModuleType) -> Path | None:

@@ -1,9 +1,9 @@
 """The base of BFS and its baselines, which train a front of networks and rank by it."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise, product
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from fsbench.core.parameters import Count, Positive, Widths
 from fsbench.core.seeds import derive_seed
-from fsbench.core.splitting import hold_out
 from fsbench.engine.loop import Batches, require_finite
 from fsbench.engine.sparse_networks import SparseNetworks
 from fsbench.engine.stack import CPU_STACK_BYTES, Stack, in_stacks
@@ -74,25 +73,17 @@ class FrontSelector(StackedSelector):
         weights = sum(a * b for a, b in pairwise((d, *self.hidden, n_classes)))
         return 4 * (8 * weights + 2 * n * (d + sum(self.hidden) + self.epochs))
 
+    def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
+        return super()._rank_all([each.with_validation(VALIDATION_SHARE) for each in problems])
+
     def _rank_alike(self, problems: Sequence[Problem]) -> list[Ranking]:
-        problems = [_with_validation(problem) for problem in problems]
-        # Groups can leave the problems with different numbers of rows.
-        alike: dict[tuple[int, int, int], list[tuple[int, int]]] = defaultdict(list)
-        for position, problem in enumerate(problems):
-            alike[problem.shape] += [(position, region) for region in range(self.regions)]
-        fronts: list[list[Network]] = [[] for _ in problems]
-        for shape, places in alike.items():
-            size = self._model_bytes(*shape)
-            if self._device.type == "cpu":  # one at a time: faster, and free of its neighbours
-                size = max(size, CPU_STACK_BYTES)
-            members = [(problems[position], region) for position, region in places]
-            trained = in_stacks(members, self._train_stack, size, self._device)
-            for (position, _), network in zip(places, trained, strict=True):
-                fronts[position].append(network)
-        return [
-            rank_front(front, problem, self._front_details(), pool=self.pool)
-            for front, problem in zip(fronts, problems, strict=True)
-        ]
+        size, R = self._model_bytes(*problems[0].shape), self.regions
+        if self._device.type == "cpu":  # one at a time: faster, and free of its neighbours
+            size = max(size, CPU_STACK_BYTES)
+        members = list(product(problems, range(R)))
+        networks = in_stacks(members, self._train_stack, size, self._device)
+        rank = partial(rank_front, details=self._front_details(), pool=self.pool)
+        return [rank(networks[i * R : (i + 1) * R], problem) for i, problem in enumerate(problems)]
 
     def _train_stack(self, members: Sequence[tuple[Problem, int]]) -> list[Network]:
         X, y = [problem.X for problem, _ in members], [problem.y for problem, _ in members]
@@ -110,13 +101,3 @@ class FrontSelector(StackedSelector):
                 zip(losses.tolist(), penalties.tolist(), strict=True)
             )
         ]
-
-
-def _with_validation(problem: Problem) -> Problem:
-    """Hold out validation rows if there are none. Where no class can spare one, reuse the rows."""
-    if problem.validation is not None and len(problem.validation[1]):
-        return problem
-    X, y = problem.X, problem.y
-    kept, held = hold_out(y, problem.groups, VALIDATION_SHARE, problem.seed)
-    validation = (X[held], y[held]) if len(held) else (X, y)
-    return replace(problem, X=X[kept], y=y[kept], groups=None, validation=validation)

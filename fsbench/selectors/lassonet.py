@@ -12,7 +12,6 @@ from torch import Tensor
 
 from fsbench.core.errors import warn
 from fsbench.core.parameters import Count, NonNegative, Positive, Widths
-from fsbench.core.splitting import hold_out
 from fsbench.engine.layers import cross_entropy
 from fsbench.engine.loop import Batches, Loop, require_finite
 from fsbench.engine.momentum import Momentum
@@ -80,7 +79,7 @@ class LassoNet(StackedSelector):
         return 4 * (10 * d * width + 2 * n * d + 4 * min(n, self.batch_size) * sum(self.hidden))
 
     def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
-        return super()._rank_all([_with_validation(problem) for problem in problems])
+        return super()._rank_all(list(map(_with_rows_to_stop_on, problems)))
 
     def _rank_stack(self, stack: Stack, problems: Sequence[Problem]) -> list[Ranking]:
         assert self.hidden
@@ -168,20 +167,14 @@ class LassoNet(StackedSelector):
         return (START_MARGIN * masses.amin(dim=1) / reach).clamp_(min=1e-6)
 
 
-def _with_validation(problem: Problem) -> Problem:
-    """The problem with rows to stop early on, where it has enough to spare some."""
-    X, y = problem.X, problem.y
-    if problem.validation is not None or len(y) < FEWEST_ROWS_TO_HOLD_OUT:
-        return problem
-    kept, held = hold_out(y, problem.groups, SHARE_HELD_OUT, problem.seed)
-    groups = None if problem.groups is None else problem.groups[kept]
-    return replace(problem, X=X[kept], y=y[kept], groups=groups, validation=(X[held], y[held]))
+def _with_rows_to_stop_on(problem: Problem) -> Problem:
+    has_enough = len(problem.y) >= FEWEST_ROWS_TO_HOLD_OUT
+    return problem.with_validation(SHARE_HELD_OUT) if has_enough else problem
 
 
 def _held_out(stack: Stack, problems: Sequence[Problem]) -> tuple[Tensor, Tensor]:
     """The rows that decide when to stop, and their one-hot labels."""
-    pairs = [p.validation for p in problems if p.validation and len(p.validation[1])]
-    if pairs:
+    if pairs := [problem.validation for problem in problems if problem.validation]:
         X, y = (stack_arrays(arrays, stack.device) for arrays in zip(*pairs, strict=True))
         stack = replace(stack, X=X, y=y.long())
     return stack.X, stack.one_hot()

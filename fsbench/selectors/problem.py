@@ -1,13 +1,14 @@
 """What a selector is given, and what it gives back."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from fsbench.core.preprocessing import Scale, Scaler
 from fsbench.core.ranking import order_features
+from fsbench.core.splitting import hold_out
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,20 @@ class Problem:
         validation: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> Self:
         scaler = Scaler.fit(X, scale)
-        if validation is not None:
-            validation = scaler.transform(validation[0]), validation[1]
-        return cls(scaler.transform(X), y, seed, scaler, groups, validation)
+        held = None
+        if validation and len(validation[1]):
+            held = scaler.transform(validation[0]), validation[1]
+        return cls(scaler.transform(X), y, seed, scaler, groups, held)
+
+    def with_validation(self, share: float) -> Self:
+        """Hold out validation rows if there are none. If no class can spare one, reuse the rows."""
+        if self.validation:
+            return self
+        X, y = self.X, self.y
+        kept, held = hold_out(y, self.groups, share, self.seed)
+        groups = None if self.groups is None else self.groups[kept]
+        validation = (X[held], y[held]) if len(held) else (X, y)
+        return replace(self, X=X[kept], y=y[kept], groups=groups, validation=validation)
 
     @property
     def n_classes(self) -> int:

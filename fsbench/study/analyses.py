@@ -7,8 +7,8 @@ import numpy as np
 
 from fsbench.core.errors import InputError
 from fsbench.core.seeds import derive_seed
-from fsbench.core.splitting import Split, hold_out
-from fsbench.study.plan import Plan, Subject, replanned
+from fsbench.core.splitting import Split, hold_out, sample_rows
+from fsbench.study.plan import Plan, replanned
 from fsbench.study.results import Run
 from fsbench.study.runner import Runner
 from fsbench.study.session import Resources, open_runner, plan_study, raise_failure
@@ -36,7 +36,7 @@ def reseeded_runs(study: Study, resources: Resources) -> list[Run]:
     with open_runner(resources) as runner:
         first = _plan_scored(study.model_copy(update={"repeats": 1}), runner)
         seeds = _repeats(study, MODEL_SEEDS)
-        plans = [replanned(plan, _on_split(plan, plan.run.splits[0]), seeds) for plan in first]
+        plans = [replanned(p, p.subject.on_split(p.run.splits[0]), seeds) for p in first]
         runner.select([*first, *plans])
     return _finished(plans)
 
@@ -64,17 +64,15 @@ def bottleneck_runs(study: Study, resources: Resources) -> list[Run]:
         first, _ = plan_study(study.model_copy(update=update), runner)
         if list(np.atleast_1d(first[0].run.params["hidden"]))[-1] != 2:
             raise InputError("The bottleneck plot needs a last width of 2, as in hidden=100,2.")
-        subject = _on_split(first[0], _inner_split(first[0]))
+        subject = first[0].subject.on_split(_inner_split(first[0]))
         plans = [replace(replanned(plan, subject, 1), max_rows=None) for plan in first]
         runner.select(plans)
     return _finished(plans)
 
 
 def _inner_split(plan: Plan) -> Split:
-    data, rows = plan.run.data, plan.run.splits[0].train
-    seed = derive_seed(plan.subject.seed, "bottleneck")
-    if plan.max_rows:
-        rows = rows[hold_out(data.y[rows], None, 1 - plan.max_rows / len(rows), seed)[0]]
+    data, seed = plan.run.data, derive_seed(plan.subject.seed, "bottleneck")
+    rows = sample_rows(data.y, plan.run.splits[0].train, plan.max_rows, seed)
     groups = None if data.groups is None else data.groups[rows]
     kept, held = hold_out(data.y[rows], groups, HELD_OUT, seed)
     return Split(rows[kept], rows[held], rows[:0])
@@ -86,10 +84,6 @@ def _plan_scored(study: Study, runner: Runner) -> list[Plan]:
         if plan.method.ranking != "full":
             raise InputError(f"{plan.method.name} does not score every feature; choose another.")
     return plans
-
-
-def _on_split(plan: Plan, split: Split) -> Subject:
-    return Subject(plan.run.data, None, plan.subject.shares, plan.subject.seed, split)
 
 
 def _repeats(study: Study, usual: int) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fsbench.classifiers import Classifier
 from fsbench.core.seeds import derive_seed, digest
-from fsbench.core.splitting import Split, hold_out
+from fsbench.core.splitting import Split, sample_rows
 from fsbench.store import Kind
 from fsbench.study.methods import Method
 from fsbench.study.plan import Plan, Tuning
@@ -62,11 +62,8 @@ def fitted_size(plan: Plan, top: int) -> int | None:
 def selection_cell(plan: Plan, repeat: int, k: int | None) -> SelectionCell:
     run, subject, method = plan.run, plan.subject, plan.method
     split = run.splits[repeat]
-    if plan.max_rows:
-        share = 1 - plan.max_rows / len(split.train)
-        rows_seed = derive_seed(subject.seed, repeat, "max_rows")
-        kept, _ = hold_out(run.data.y[split.train], None, max(share, 0), rows_seed)
-        split = replace(split, train=split.train[kept])
+    rows_seed = derive_seed(subject.seed, repeat, "max_rows")
+    split = replace(split, train=sample_rows(run.data.y, split.train, plan.max_rows, rows_seed))
     seed = derive_seed(subject.seed, repeat, method.name, "select")
     inputs = {
         "data": run.data.digest,

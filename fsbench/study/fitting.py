@@ -40,7 +40,7 @@ def fit_all(
     def problem_of(attempt: Attempt, selector: Selector) -> Problem:
         train, held = attempt.train, attempt.validation
         if (key := (id(train), selector.scale)) not in prepared:  # candidates share their rows
-            validation = None if held is None or not len(held) else (table.X[held], table.y[held])
+            validation = None if held is None else (table.X[held], table.y[held])
             prepared[key] = Problem.prepare(
                 table.X[train],
                 table.y[train],

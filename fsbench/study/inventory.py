@@ -8,9 +8,9 @@ from typing import Any
 from fsbench.core.files import PARTIAL_PREFIX, runs_folder
 from fsbench.core.grouping import partition
 from fsbench.core.seeds import digest
+from fsbench.core.text import folded
 from fsbench.store import Record, Store
 from fsbench.study.cells import columns_of
-from fsbench.study.spec import folded
 
 COLUMNS = ("data", "method", "variant", "seed", "fits", "evaluations", "megabytes")
 SECONDS_UNTIL_ABANDONED = 600

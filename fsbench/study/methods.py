@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any
 from fsbench.core.errors import RunError, unknown
 from fsbench.core.files import downloads_folder, write_file
 from fsbench.core.parameters import checked
-from fsbench.core.seeds import digest
+from fsbench.core.seeds import digest_files
+from fsbench.core.text import folded
 from fsbench.selectors import names
-from fsbench.study.spec import folded
 
 if TYPE_CHECKING:
     from fsbench.selectors.base import Selector
@@ -66,7 +66,7 @@ def describe(name: str) -> Method:
 @cache
 def _code_digest() -> str:
     files = [Path(__file__), *sorted(Path(names.__file__).parent.glob("*.py"))]
-    return digest(*(file.read_bytes().hex() for file in files))
+    return digest_files(files)
 
 
 def _method_class(name: str) -> type:

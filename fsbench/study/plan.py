@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from fsbench.classifiers import ANN, CLASSIFIERS, Classifier
 from fsbench.core.errors import InputError, unknown
 from fsbench.core.parameters import checked
 from fsbench.core.seeds import derive_seed
 from fsbench.core.splitting import Shares, Split, make_split
+from fsbench.core.text import folded
 from fsbench.data import Dataset, load
 from fsbench.study.methods import Method
 from fsbench.study.results import Run
@@ -20,9 +21,9 @@ from fsbench.study.settings import (
     applicable,
     classifier_settings,
     differing,
-    labels,
 )
-from fsbench.study.spec import DEFAULT_TOP, Adjustment, DataSpec, Study, folded
+from fsbench.study.spec import DEFAULT_TOP, Adjustment, DataSpec, Study
+from fsbench.study.values import labels
 
 
 @dataclass
@@ -41,6 +42,9 @@ class Subject:
         """How to load the data again, from any folder."""
         source = self.source and self.source.anchored(Path.cwd())
         return source.model_dump(exclude_defaults=True) if source else None
+
+    def on_split(self, split: Split) -> Self:
+        return replace(self, source=None, fixed_split=split)
 
     def splits(self, repeats: int) -> list[Split]:
         for repeat in range(len(self._splits), repeats):

@@ -60,6 +60,11 @@ class Run:
     def label(self) -> str:
         return f"{self.method} ({self.variant})" if self.variant else self.method
 
+    @property
+    def fits(self) -> list[Selection]:
+        """Those of the first panel size, which are those of every size for a full ranking."""
+        return next(iter(self.selections.values()), [])
+
     def panels(self, top: int) -> list[np.ndarray]:
         return [selection.order[:top] for selection in self.selections[top]]
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from fsbench.core.errors import FsbenchError
 from fsbench.core.progress import log, track
+from fsbench.core.wording import counted
 from fsbench.store import Record, Store
 from fsbench.study.batching import make_tasks
 from fsbench.study.cells import (
@@ -88,8 +89,7 @@ class Runner:
         records = {key: r for key, cell in cells.items() if (r := self.store.read(cell.kind, key))}
         if missing := [cell for key, cell in cells.items() if key not in records]:
             tasks = make_tasks([(users[cell.key][0], cell) for cell in missing], self.pool)
-            plural = "s" * (len(missing) != 1)
-            log.info(f"Computing {len(missing):,} {noun}{plural}; {len(records):,} stored already.")
+            log.info(f"Computing {counted(len(missing), noun)}; {len(records):,} stored already.")
             records |= self._compute(tasks, users, activity)
         self.used |= {key: record.about["created"] for key, record in records.items()}
         for plan, slots in zip(plans, needs, strict=True):

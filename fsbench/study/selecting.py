@@ -8,12 +8,13 @@ import numpy as np
 
 from fsbench.core.errors import InputError, warn
 from fsbench.core.metrics import METRICS
+from fsbench.core.preprocessing import Scaler
 from fsbench.core.progress import log
 from fsbench.core.ranking import count_tied, elbow, order_features
 from fsbench.core.splitting import Split
 from fsbench.data import check_export, export_table
 from fsbench.study.panel import consensus, frequencies, panel_rows
-from fsbench.study.plan import Plan, Subject, replanned
+from fsbench.study.plan import Plan, replanned
 from fsbench.study.results import Selection
 from fsbench.study.session import Resources, open_runner, plan_one, raise_failure
 from fsbench.study.spec import DEFAULT_TOP, Study
@@ -40,20 +41,9 @@ def select_panel(
 ) -> list[dict[str, Any]]:
     if export:
         check_export(export, study.data[0].files)
-    with open_runner(resources) as runner:
-        (plan,) = plan_one(study, runner)
-        _check(plan, choice, needs_front=choice.region is not None)
-        data = plan.run.data
-        if plan.method.name != "all" and not study.top:
-            plan.sizes = [min(max(DEFAULT_TOP), data.X.shape[1])]
-        plans = [plan, _on_all_rows(plan)] if choice.refit else [plan]
-        runner.select(plans)
-    raise_failure(plans)
-    (top,) = plan.sizes
-    repeats, *refitted = (
-        [_by_region(each, choice.region, study.seed) for each in p.run.selections[top]]
-        for p in plans
-    )
+    plan, *_ = plans = _fitted(study, resources, choice, needs_front=choice.region is not None)
+    data, (top,) = plan.run.data, plan.sizes
+    repeats, *refitted = (_by_region(each, choice.region) for each in plans)
     one_repeat = None if choice.repeat is None else [repeats[choice.repeat]]
     deciding = refitted[0] if refitted else one_repeat or repeats
     if choice.elbow:
@@ -72,17 +62,29 @@ def select_panel(
 
 def front_rows(study: Study, resources: Resources, repeat: int | None) -> list[dict[str, Any]]:
     """One row for each network. Metrics without a prefix are on the test rows."""
-    with open_runner(resources) as runner:
-        (plan,) = plan_one(study, runner)
-        _check(plan, Choice(repeat=repeat), needs_front=True)
-        runner.select([plan])
-    raise_failure([plan])
+    (plan,) = _fitted(study, resources, Choice(repeat=repeat), needs_front=True)
     return [
         {"repeat": number} | {c: selection.details[f"front_{c}"][row].item() for c in FRONT_COLUMNS}
-        for number, selection in enumerate(plan.run.selections[plan.sizes[0]])
+        for number, selection in enumerate(plan.run.fits)
         if repeat in (None, number)
         for row in range(len(selection.details["front_region"]))
     ]
+
+
+def _fitted(study: Study, resources: Resources, choice: Choice, *, needs_front: bool) -> list[Plan]:
+    """The repeats at one panel size, and then any fit on all rows."""
+    with open_runner(resources) as runner:
+        (plan,) = plans = plan_one(study, runner)
+        _check(plan, choice, needs_front=needs_front)
+        n, d = plan.run.data.X.shape
+        if plan.method.name != "all" and not study.top:
+            plan.sizes = [min(max(DEFAULT_TOP), d)]
+        if choice.refit:
+            rows = np.arange(n)
+            plans.append(replanned(plan, plan.subject.on_split(Split(rows, rows[:0], rows[:0])), 1))
+        runner.select(plans)
+    raise_failure(plans)
+    return plans
 
 
 def _check(plan: Plan, choice: Choice, *, needs_front: bool) -> None:
@@ -98,20 +100,17 @@ def _check(plan: Plan, choice: Choice, *, needs_front: bool) -> None:
         raise InputError(f"There is no region {choice.region}; they run from 0 to {regions - 1}.")
 
 
-def _on_all_rows(plan: Plan) -> Plan:
-    data, rows = plan.run.data, np.arange(len(plan.run.data.y))
-    everything = Split(rows, rows[:0], rows[:0])
-    return replanned(
-        plan, Subject(data, None, plan.subject.shares, plan.subject.seed, everything), 1
-    )
-
-
-def _by_region(selection: Selection, region: int | None, seed: int) -> Selection:
+def _by_region(plan: Plan, region: int | None) -> list[Selection]:
+    """The fits, each ranked by one network of its front if a region is given."""
     if region is None:
-        return selection
-    importances = selection.details["front_importances"][region]
-    order, levels = order_features([importances], seed)
-    return replace(selection, order=order, levels=levels, scores=importances)
+        return plan.run.fits
+    ranked = []
+    for fit, split in zip(plan.run.fits, plan.run.splits, strict=True):
+        is_varied = ~Scaler.fit(plan.run.data.X[split.train]).is_constant
+        scores = fit.details["front_importances"][region] * is_varied
+        order, levels = order_features([is_varied, scores], plan.subject.seed)
+        ranked.append(replace(fit, order=order, levels=levels, scores=scores))
+    return ranked
 
 
 def _median_elbow(selections: list[Selection], method: str) -> int:

@@ -1,4 +1,4 @@
-"""Which parameters each method and classifier of a study gets, and the label that says so."""
+"""Which parameters each method and classifier of a study gets."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -8,8 +8,10 @@ from typing import Any
 from fsbench.classifiers import CLASSIFIERS
 from fsbench.core.errors import InputError, unknown
 from fsbench.core.parameters import checked
+from fsbench.core.text import folded
 from fsbench.study.methods import Method, canonical_name, describe
-from fsbench.study.spec import MethodSpec, Study, folded
+from fsbench.study.spec import MethodSpec, Study
+from fsbench.study.values import labels
 
 BASELINES = ("anova", "random", "all")
 MAX_ROWS = "max_rows"  # every method takes it: select on at most this many training rows
@@ -88,17 +90,6 @@ def canonical(value: Any) -> Any:
 
 def differing(values: Mapping[str, Any], usual: Mapping[str, Any]) -> dict[str, Any]:
     return {k: v for k, v in values.items() if canonical(v) != canonical(usual.get(k))}
-
-
-def labels(values: Mapping[str, Any]) -> list[str]:
-    return [f"{key}={spelled(value)}" for key, value in sorted(values.items())]
-
-
-def spelled(value: Any) -> str:
-    """A value as --set takes it."""
-    if isinstance(value, list | tuple):
-        return ",".join(map(spelled, value))
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _split(key: str) -> tuple[str, str]:

@@ -1,9 +1,5 @@
 """A study as the user states it, on the command line or in a study file."""
 
-import tomllib
-from collections.abc import Iterable
-from contextlib import suppress
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -110,71 +106,3 @@ def make_study(fields: dict[str, Any], origin: str = "") -> Study:
             rule = error["msg"].replace("Input should", "it should")
             message = f"{key} is {error['input']!r}, but {rule}."
         raise InputError(origin + message) from None
-
-
-def read_study(name: str) -> Study:
-    """A study file, whose relative paths start at its own folder, or a built-in study."""
-    built_in = {
-        entry.name.removesuffix(".toml"): entry
-        for entry in files("fsbench.study").joinpath("studies").iterdir()
-    }
-    path = Path(name)
-    source = path if path.is_file() else built_in.get(name.casefold())
-    if source is None:
-        raise unknown("study", name, sorted(built_in), "There is no such file either.")
-    try:
-        fields = tomllib.loads(source.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{name} is not valid TOML in UTF-8: {error}.") from error
-    study = make_study({"name": Path(source.name).stem} | fields, f"{name}: ")
-    if not study.data or not study.methods:
-        raise InputError(f'{name} must list data and methods, as in methods = ["sabce"].')
-    if source is not path:
-        return study
-    return study.model_copy(update={"data": tuple(d.anchored(path.parent) for d in study.data)})
-
-
-def narrowed(
-    study: Study, data: list[str], methods: list[str], repeats: int | None
-) -> dict[str, Any]:
-    """Its fields with other data sets or methods; those that it names keep their options."""
-    fields = study.model_dump()
-    for key, by, wanted in (("data", "path", data), ("methods", "name", methods)):
-        entries = []
-        for name in wanted:
-            own = [e for e in fields[key] if folded(Path(e[by]).stem) == folded(Path(name).stem)]
-            entries += own or [name]
-        fields[key] = entries or fields[key]
-    if repeats is not None:
-        fields["adjust"] = [each | {"repeats": None} for each in fields["adjust"]]
-    return fields
-
-
-def folded(name: str) -> str:
-    """Names are alike in any letter case, and with - or _."""
-    return name.strip().casefold().replace("_", "-")
-
-
-def parse_settings(flag: str, settings: Iterable[str]) -> dict[str, Any]:
-    """KEY=VALUE pairs. A value is a number, true, false, none, text, or a list with commas."""
-    parsed = {}
-    for setting in settings:
-        key, _, text = (part.strip() for part in setting.partition("="))
-        if not key or not text:
-            raise InputError(f"{flag} takes KEY=VALUE, such as epochs=500, but got {setting!r}.")
-        parsed[key] = _parse_value(text)
-    return parsed
-
-
-def _parse_value(text: str) -> Any:
-    text = text.strip().replace("(", "[").replace(")", "]")
-    for number in (int, float):
-        with suppress(ValueError):
-            return number(text)
-    for toml in (text, f"[{text}]"):
-        with suppress(tomllib.TOMLDecodeError):
-            return tomllib.loads(f"value = {toml}")["value"]
-    if "," in text:
-        return [_parse_value(part) for part in text.split(",")]
-    # "none" stays text, as in scale=none; see settings.py for where it means None.
-    return {"true": True, "false": False}.get(text.casefold(), text)

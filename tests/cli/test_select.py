@@ -93,3 +93,13 @@ def test_a_front_lists_its_networks_and_each_gives_a_panel(cli):
     share = sum(scores[j] for j in load("planted").informative) / sum(scores.values())
     assert share == pytest.approx(float(rows[-1]["fs_score"]), rel=1e-4)
     assert "0 to 2" in cli(f"{command} --region 3", 2).err
+
+
+def test_a_constant_column_ranks_last_in_every_network_of_a_front(cli, tmp_path):
+    X, y = planted()
+    X[:, :3] = 7
+    write_csv(tmp_path / "flat.csv", X, y)
+    command = f"select {BFS} --data flat.csv --target group --top 30 --format csv"
+    for region in range(3):
+        last = cli(f"{command} --region {region}").rows[-3:]
+        assert {row["feature"]: row["score"] for row in last} == {f"g{j}": "0.0" for j in range(3)}

@@ -7,7 +7,7 @@ import pytest
 
 from fsbench.store import Store
 from fsbench.study.settings import method_settings
-from fsbench.study.spec import read_study
+from fsbench.study.study_files import read_study
 from tests.helpers import stored
 
 STUDY = """

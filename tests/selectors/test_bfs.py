@@ -19,7 +19,7 @@ from fsbench.engine.sparse_networks import SparseNetworks
 from fsbench.engine.stack import Stack
 from fsbench.selectors.bfs import BFS, Region, enter_region, lower_both, units
 from fsbench.selectors.bfs_baselines import L1NN, BFSInit, MooMTL, SglNN
-from fsbench.selectors.front import _with_validation
+from fsbench.selectors.front import VALIDATION_SHARE
 from fsbench.selectors.front_ranking import Network, is_pareto_optimal, rank_front
 from fsbench.selectors.problem import Problem
 
@@ -150,10 +150,10 @@ def test_a_fit_does_not_depend_on_the_others_beside_it():
 def test_validation_rows_are_held_out_by_group_unless_given():
     X, y = planted(100)
     X[:, 0] = groups = np.arange(100) // 4
-    split = _with_validation(Problem.prepare(X, y, 0, "none", groups))
+    split = Problem.prepare(X, y, 0, "none", groups).with_validation(VALIDATION_SHARE)
     assert (len(split.y), len(split.validation[1])) == (80, 20)
     assert not set(split.X[:, 0]) & set(split.validation[0][:, 0])
-    assert _with_validation(split) is split
+    assert split.with_validation(VALIDATION_SHARE) is split
 
 
 def test_one_row_in_each_class_is_enough():

@@ -9,7 +9,7 @@ from fsbench.core.errors import FsbenchWarning, RunError
 from fsbench.engine.momentum import Momentum
 from fsbench.engine.skip_network import Patience, SkipNetwork
 from fsbench.engine.stack import Stack
-from fsbench.selectors.lassonet import LassoNet, _with_validation
+from fsbench.selectors.lassonet import LassoNet, _with_rows_to_stop_on
 from fsbench.selectors.problem import Problem
 
 QUICK = {"hidden": 8, "learning_rate": 0.02, "epochs": 60, "path_multiplier": 1.5, "path_epochs": 5}
@@ -85,7 +85,7 @@ def test_a_model_stops_and_moves_on_by_its_own_patience_whatever_its_neighbours(
 
 
 def test_a_tenth_of_the_rows_is_held_out_only_where_there_are_many():
-    few, many = (_with_validation(Problem.prepare(*planted(n), 0)) for n in (60, 600))
+    few, many = (_with_rows_to_stop_on(Problem.prepare(*planted(n), 0)) for n in (60, 600))
     assert few.validation is None
     assert (len(many.y), len(many.validation[1])) == (540, 60)
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsbench.core.errors import InputError, warn
+from fsbench.core.wording import listed, quoted
 from fsbench.data.dataset import ReadOptions
 from fsbench.data.table import TEXT, Table, column_text, usual_target
-from fsbench.data.wording import listed, quoted
 
 # What pandas and readr call a column that had no heading.
 UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)*|\.\.\.\d+|__index_level_\d+__")

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from fsbench.core.errors import InputError
 from fsbench.data.dataset import ReadOptions
-from fsbench.data.readers.grid import Grid, Row, read_grid
+from fsbench.data.readers.grid import Grid, Row
+from fsbench.data.readers.header import read_grid
 from fsbench.data.readers.numbers import parse_cell
 from fsbench.data.readers.streams import count_lines, open_text
 from fsbench.data.table import Table

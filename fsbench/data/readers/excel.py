@@ -13,11 +13,12 @@ from openpyxl.cell.read_only import ReadOnlyCell
 
 from fsbench.core.errors import InputError, unknown, warn
 from fsbench.core.memory import require_memory
+from fsbench.core.wording import listed
 from fsbench.data.dataset import ReadOptions
-from fsbench.data.readers.grid import ROWS_PREVIEWED, Grid, read_grid, tidy
+from fsbench.data.readers.grid import ROWS_PREVIEWED, Grid, tidy
+from fsbench.data.readers.header import read_grid
 from fsbench.data.readers.limits import TOO_LARGE, require_cells
 from fsbench.data.table import Table, cell_text
-from fsbench.data.wording import listed
 
 BYTES_PER_BYTE_OF_XML = 3
 

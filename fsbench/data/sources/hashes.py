@@ -20,8 +20,7 @@ def _hash(path: Path, kind: str) -> str | None:
         if kind == "git":
             state.update(b"blob %d\0" % path.stat().st_size)
         with gzip.open(path) if kind == "gunzipped" else path.open("rb") as file:
-            while chunk := file.read(1 << 20):
-                state.update(chunk)
+            hashlib.file_digest(file, lambda: state)
     except (OSError, EOFError, zlib.error):
         return None
     return f"{kind}:{state.hexdigest()}"

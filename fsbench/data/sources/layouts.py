@@ -9,10 +9,10 @@ import numpy as np
 
 from fsbench.core.errors import InputError
 from fsbench.core.memory import require_memory
+from fsbench.core.wording import listed
 from fsbench.data.dataset import ReadOptions
 from fsbench.data.readers import read_table
 from fsbench.data.table import Table, labelled_matrix
-from fsbench.data.wording import listed
 
 MICE_GIVE_AWAYS = ("Genotype", "Treatment", "Behavior")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from fsbench.study.results import Run, Selection
+from fsbench.study.results import Run
 
 
 @dataclass(frozen=True)
@@ -14,10 +14,6 @@ class Analysis:
     caption: str
     figure: Figure
     rows: list[dict[str, Any]]
-
-
-def fits_of(run: Run) -> list[Selection]:
-    return next(iter(run.selections.values()))
 
 
 def names_of(run: Run) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from sklearn.neighbors import KNeighborsClassifier
 
-from fsbench.report.analysis import Analysis, fits_of
+from fsbench.report.analysis import Analysis
 from fsbench.report.style import INK, MARKERS, PALETTE, short
 from fsbench.study.results import Results, Run
 
@@ -18,7 +18,7 @@ MOST_CLASSES_NAMED = 15
 
 
 def held_out_error(run: Run) -> float:
-    (fit,), (split,), y = fits_of(run), run.splits, run.data.y
+    (fit,), (split,), y = run.fits, run.splits, run.data.y
     model = KNeighborsClassifier(min(NEIGHBOURS, len(split.train)))
     model.fit(fit.details["codes"], y[split.train])
     return 1 - model.score(fit.details["validation_codes"], y[split.validation])
@@ -57,7 +57,7 @@ def _heat_map(axes: Axes, rows: list[dict[str, float]]) -> None:
 
 
 def _scatter(axes: Axes, run: Run) -> None:
-    codes, y = fits_of(run)[0].details["codes"], run.data.y[run.splits[0].train]
+    codes, y = run.fits[0].details["codes"], run.data.y[run.splits[0].train]
     every = -(-len(y) // MOST_POINTS)
     (first, second), y = codes[::every].T, y[::every]
     looks = zip(cycle(PALETTE), cycle(MARKERS))

@@ -5,7 +5,7 @@ import numpy as np
 from fsbench.core.errors import InputError
 from fsbench.core.grouping import partition
 from fsbench.core.ranking import elbow
-from fsbench.report.analysis import Analysis, fits_of, names_of
+from fsbench.report.analysis import Analysis, names_of
 from fsbench.report.style import (
     add_legend,
     method_looks,
@@ -29,11 +29,11 @@ def analyse(results: Results) -> Analysis:
     by_data = partition(results.runs, lambda run: run.data.name)
     figure, panels = small_multiples([short(runs[0].data.name) for runs in by_data], (3.4, 2.7))
     looks = method_looks(list(dict.fromkeys(run.label for run in results.runs)))
-    are_probabilities = all("open_probability" in fits_of(run)[0].details for run in results.runs)
+    are_probabilities = all("open_probability" in run.fits[0].details for run in results.runs)
     rows = []
     for axes, runs in zip(panels, by_data, strict=True):
         for run in runs:
-            curve, look = np.sort(scores_of(run, fits_of(run)[0]))[::-1], looks[run.label]
+            curve, look = np.sort(scores_of(run, run.fits[0]))[::-1], looks[run.label]
             size = elbow(curve)
             axes.plot(np.arange(1, len(curve) + 1), curve, color=look.colour, lw=1.3)
             point = (size + 1, curve[min(size, len(curve) - 1)])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fsbench.core.ranking import elbow
-from fsbench.report.analysis import Analysis, fits_of, names_of
+from fsbench.report.analysis import Analysis, names_of
 from fsbench.report.analysis.gates import scores_of
 from fsbench.report.published import published_overlap
 from fsbench.report.style import method_looks, short, small_multiples
@@ -15,7 +15,7 @@ def analyse(results: Results) -> Analysis:
     figure, panels = small_multiples([""] * len(runs), (3.6, 2.8))
     looks = method_looks(list(dict.fromkeys(run.label for run in runs)))
     for axes, run in zip(panels, runs, strict=True):
-        chosen = [fit.order[: elbow(scores_of(run, fit))] for fit in fits_of(run)]
+        chosen = [fit.order[: elbow(scores_of(run, fit))] for fit in run.fits]
         seeds = len(chosen)
         counts = np.bincount(np.bincount(np.concatenate(chosen)), minlength=seeds + 1)[1:]
         overlap = float(counts[-1] / counts.sum())

@@ -10,10 +10,11 @@ from matplotlib.figure import Figure
 
 from fsbench.core.progress import track
 from fsbench.report.document import Picture
+from fsbench.report.figure_files import save_figure
 from fsbench.report.figures import accuracy, panels, pareto, ranks
 from fsbench.report.fronts import fronts_of
 from fsbench.report.outline import Outline
-from fsbench.report.style import drawing, method_looks, save_figure
+from fsbench.report.style import drawing, method_looks
 
 LONGEST_FILE_NAME = 40
 

@@ -1,0 +1,48 @@
+"""Reading a study file or a built-in study, and narrowing it."""
+
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from fsbench.core.errors import InputError, unknown
+from fsbench.core.text import folded
+from fsbench.study.spec import Study, make_study
+
+
+def read_study(name: str) -> Study:
+    """A study file, whose relative paths start at its own folder, or a built-in study."""
+    built_in = {
+        entry.name.removesuffix(".toml"): entry
+        for entry in files("fsbench.study").joinpath("studies").iterdir()
+    }
+    path = Path(name)
+    source = path if path.is_file() else built_in.get(name.casefold())
+    if source is None:
+        raise unknown("study", name, sorted(built_in), "There is no such file either.")
+    try:
+        fields = tomllib.loads(source.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{name} is not valid TOML in UTF-8: {error}.") from error
+    study = make_study({"name": Path(source.name).stem} | fields, f"{name}: ")
+    if not study.data or not study.methods:
+        raise InputError(f'{name} must list data and methods, as in methods = ["sabce"].')
+    if source is not path:
+        return study
+    return study.model_copy(update={"data": tuple(d.anchored(path.parent) for d in study.data)})
+
+
+def narrowed(
+    study: Study, data: list[str], methods: list[str], repeats: int | None
+) -> dict[str, Any]:
+    """Its fields with other data sets or methods; those that it names keep their options."""
+    fields = study.model_dump()
+    for key, by, wanted in (("data", "path", data), ("methods", "name", methods)):
+        entries = []
+        for name in wanted:
+            own = [e for e in fields[key] if folded(Path(e[by]).stem) == folded(Path(name).stem)]
+            entries += own or [name]
+        fields[key] = entries or fields[key]
+    if repeats is not None:
+        fields["adjust"] = [each | {"repeats": None} for each in fields["adjust"]]
+    return fields
