@@ -77,9 +77,9 @@ def stored(home, kind="selections"):
     return sorted((home / "runs" / kind).glob("[!.]*.h5"))
 
 
-# A user's method that stops in the middle of a run for as long as the file `hold` exists.
+# A user's method that stops after its first two fits, for as long as the file `hold` exists.
 HOLDING_METHOD = """
-import os, pathlib, time
+import contextlib, os, pathlib, time
 import numpy as np
 
 class Holding:
@@ -88,11 +88,14 @@ class Holding:
 
     def fit(self, X, y):
         folder = pathlib.Path(self.folder)
-        if len(list(folder.glob("home/runs/selections/[!.]*.h5"))) >= 2:
-            while (folder / "hold").exists():
-                (folder / f"holding-{os.getpid()}").touch()
-                time.sleep(0.02)
         self.scores_ = np.abs(X[y == 0].mean(axis=0))
+        for ticket in ("first", "second") if (folder / "hold").exists() else ():
+            with contextlib.suppress(FileExistsError):
+                return (folder / ticket).touch(exist_ok=False)
+        while (folder / "hold").exists():
+            if len(list(folder.glob("home/runs/selections/[!.]*.h5"))) >= 2:
+                (folder / f"holding-{os.getpid()}").touch()
+            time.sleep(0.02)
 """
 
 

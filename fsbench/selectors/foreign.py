@@ -48,8 +48,8 @@ def size_parameter(cls: type) -> str | None:
     return next((name for name in SIZE_PARAMETERS if name in parameter_defaults(cls)), None)
 
 
-def source_files(cls: type) -> list[Path]:
-    """The files of a class, of its bases, and of what they import from beside them."""
+def source_modules(cls: type) -> dict[Path, ModuleType]:
+    """The modules of a class, of its bases, and of what they import from beside them, by file."""
     libraries = ("fsbench", "sklearn", *sys.stdlib_module_names)
     bases = [base for base in cls.__mro__[1:] if base.__module__.split(".")[0] not in libraries]
     waiting = [sys.modules[owner.__module__] for owner in (cls, *bases)]
@@ -62,11 +62,11 @@ def source_files(cls: type) -> list[Path]:
                 used = inspect.getmodule(value)
                 if used and (other := _file_of(used)) and other.parent == file.parent:
                     waiting.append(used)
-    return sorted(found)
+    return found
 
 
 def source_revision(cls: type) -> str:
-    return digest_files(source_files(cls))
+    return digest_files(sorted(source_modules(cls)))
 
 
 def _file_of(module: ModuleType) -> Path | None:

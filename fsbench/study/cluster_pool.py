@@ -1,26 +1,26 @@
 """Running tasks on a dask.distributed scheduler. Workers return records; the driver stores them."""
 
 import logging
-import os
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import fsbench
 from fsbench.core.errors import InputError, RunError
 from fsbench.core.progress import log
-from fsbench.study.cells import SelectionCell
-from fsbench.study.local_pool import ONE_THREAD, default_jobs, usable_gpus
+from fsbench.selectors.names import BUILT_IN
+from fsbench.study.cells import Cell, SelectionCell
+from fsbench.study.cluster_sources import Sources
+from fsbench.study.local_pool import default_jobs, usable_gpus
 from fsbench.study.tasks import WORKER_DIED, Outcome, Task
 
 try:
     import distributed
 
+    from fsbench.study.cluster_local import local_cluster
     from fsbench.study.cluster_worker import (
         HoldValues,
         Parcel,
@@ -36,45 +36,37 @@ except ImportError as error:
 CONNECT_SECONDS = 5
 FIRST_WORKER_SECONDS = 10
 TASKS_AHEAD = 2000
-LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
 
 class ClusterPool:
+    """A given scheduler is checked at once; a local one starts only if there is work for it."""
+
     def __init__(self, address: str, device: str, jobs: int | None) -> None:
-        self.device, self.exits = device, ExitStack()
+        self.address, self.device, self.jobs = address, device, jobs
+        self.client: Any = None
+        self.exits = ExitStack()
         self.sent: dict[int, tuple[str, Any]] = {}  # by id; holding the values keeps the id theirs
-        self.uploaded: set[str] = set()
+        self.sources: dict[str, Sources] = {}
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        try:
-            target = self._start_local(jobs) if address == "local" else address
-            self.client = self.exits.enter_context(_connect(target))
-            self._require_workers(address)
-        except BaseException:
-            self.close()
-            raise
 
-    def _start_local(self, jobs: int | None) -> Any:
-        gpus = usable_gpus(self.device)
-        visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
-        numbers = [name.partition(":")[2] for name in gpus]
-        own_gpus = [
-            {"CUDA_VISIBLE_DEVICES": visible[int(n)] if any(visible) else n} for n in numbers
-        ]
-        worker = {"nthreads": 1, "memory_limit": 0, "silence_logs": logging.CRITICAL} | LOOPBACK
-        scheduler = {"port": 0, "dashboard": False} | LOOPBACK
-        workers = {
-            number: {"cls": distributed.Nanny, "options": worker | {"env": ONE_THREAD | env}}
-            for number, env in enumerate(own_gpus or [{}] * (jobs or default_jobs(0)))
-        }
-        self.device = "cuda" if gpus else "cpu"
-        spec = {"cls": distributed.Scheduler, "options": scheduler}
-        return self.exits.enter_context(distributed.SpecCluster(workers, spec))
+    def connect(self) -> None:
+        if self.address != "local":
+            self._join(self.address)
 
-    def _require_workers(self, address: str) -> None:
+    def close(self) -> None:
+        self.exits.close()
+
+    def _join(self, scheduler: Any) -> None:
+        self.client = self.exits.enter_context(_connect(scheduler))
+        self._require_workers()
+        for name in self.client.run_on_scheduler(_abandoned_values()):
+            self._forget(name)
+
+    def _require_workers(self) -> None:
         try:
             self.client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
         except TimeoutError:
-            log.info(f"No worker has joined {address} yet; waiting for one.")
+            log.info(f"No worker has joined {self.address} yet; waiting for one.")
             self.client.wait_for_workers(1)
         # A string is evaluated on each worker, so even one without fsbench can answer.
         answers = self.client.run(eval, "__import__('fsbench').__version__", on_error="return")
@@ -87,10 +79,15 @@ class ClusterPool:
     def gpus(self) -> int:
         if self.device == "cpu":
             return 0
+        if self.address == "local":
+            return len(usable_gpus(self.device))
         counts = self.client.run(worker_gpus, self.device)
         return len(counts) if all(counts.values()) else 0
 
     def run(self, tasks: Sequence[Task], wanted: Iterable[Task]) -> Iterator[tuple[Task, Outcome]]:
+        if self.client is None:
+            jobs = self.jobs or default_jobs(max(task.memory for task in tasks))
+            self._join(self.exits.enter_context(local_cluster(usable_gpus(self.device), jobs)))
         running: dict[Any, Task] = {}
         finished, waiting = distributed.as_completed(loop=self.client.loop), iter(wanted)
         while True:
@@ -108,37 +105,37 @@ class ClusterPool:
         table = task.table
         if id(table.X) not in self.sent:
             # A plugin reaches each worker once, late joiners too, and outlives any one of them.
-            name = f"fsbench-{self.client.id}-{len(self.sent)}"
+            name = f"fsbench/{self.client.id}/{len(self.sent)}"
             self.client.register_plugin(HoldValues(name, table.X, fsbench.__version__), name=name)
             self.sent[id(table.X)] = name, table.X
             self.exits.callback(self._forget, name)
-        if isinstance(task.cells[0], SelectionCell):
-            self._upload_source(task.cells[0].method.name)
-        device = self.device if task.on_gpu else "cpu"
         parcel = Parcel(
-            self.sent[id(table.X)][0], replace(table, X=table.X[:0]), task.cells, device
+            self.sent[id(table.X)][0],
+            replace(table, X=table.X[:0]),
+            task.cells,
+            self._device() if task.on_gpu else "cpu",
+            self._send_sources(task.cells[0]),
         )
         return self.client.submit(perform_on_worker, parcel, pure=False)
 
-    def _upload_source(self, method: str) -> None:
-        """A method from a file in the working folder; workers have no shared disk."""
-        module = sys.modules.get(method.rpartition(":")[0].removesuffix(".py"))
-        if module is None or method in self.uploaded:
-            return
-        from fsbench.selectors.foreign import import_class, source_files
+    def _device(self) -> str:
+        """A local worker sees only its own GPU, under the number 0."""
+        return "cuda" if self.address == "local" else self.device
 
-        self.uploaded.add(method)
-        for file in source_files(import_class(method)):
-            if file.parent == Path.cwd():
+    def _send_sources(self, cell: Cell) -> Sources | None:
+        """A user's method goes along if it is in the working folder; workers share no disk."""
+        if not isinstance(cell, SelectionCell) or (method := cell.method.name) in BUILT_IN:
+            return None
+        if method not in self.sources:
+            self.sources[method] = Sources.of(method)
+            for file in self.sources[method].in_working_folder:
                 self.client.upload_file(str(file), load=False)
+        return self.sources[method]
 
     def _forget(self, name: str) -> None:
         if self.client.status == "running":
-            with suppress(OSError):
+            with suppress(OSError, ValueError):  # another driver may have got there first
                 self.client.unregister_worker_plugin(name)
-
-    def close(self) -> None:
-        self.exits.close()
 
 
 def _connect(target: Any) -> Any:
@@ -149,6 +146,17 @@ def _connect(target: Any) -> Any:
             f"No Dask scheduler answers at {target} ({error}); start one with `dask scheduler`, "
             "or use --cluster local."
         ) from error
+
+
+def _abandoned_values() -> Callable[[Any], list[str]]:
+    """Finds the data sets of drivers that were killed. A nested function travels as code, so the
+    scheduler needs no fsbench for it."""
+
+    def find(dask_scheduler: Any) -> list[str]:
+        ours = [name for name in dask_scheduler.worker_plugins if name.startswith("fsbench/")]
+        return [name for name in ours if name.split("/")[1] not in dask_scheduler.clients]
+
+    return find
 
 
 def _outcome(future: Any) -> Outcome:

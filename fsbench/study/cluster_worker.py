@@ -11,6 +11,7 @@ from distributed import WorkerPlugin, get_worker
 import fsbench
 from fsbench.core.errors import InputError
 from fsbench.study.cells import Cell
+from fsbench.study.cluster_sources import Sources
 from fsbench.study.local_pool import usable_gpus
 from fsbench.study.table import Table
 from fsbench.study.tasks import Outcome, perform
@@ -29,8 +30,11 @@ class HoldValues(WorkerPlugin):
 class Parcel:
     """A task without its data set's values. Dask would look inside a dataclass, and slowly."""
 
-    def __init__(self, plugin: str, table: Table, cells: Sequence[Cell], device: str) -> None:
-        self.plugin, self.table, self.cells, self.device = plugin, table, cells, device
+    def __init__(
+        self, plugin: str, table: Table, cells: Sequence[Cell], device: str, sources: Sources | None
+    ) -> None:
+        self.plugin, self.table, self.cells = plugin, table, cells
+        self.device, self.sources = device, sources
 
 
 def other_version(worker: str, has: str, wanted: str) -> str:
@@ -49,4 +53,9 @@ def perform_on_worker(parcel: Parcel) -> Outcome:
         return InputError(other_version(worker.address, has, held.driver_version))
     device = next(iter(usable_gpus(parcel.device)), "cpu")
     with _one_at_a_time:
+        try:
+            if parcel.sources:
+                parcel.sources.import_on(worker.address)
+        except InputError as error:
+            return error
         return perform(replace(parcel.table, X=held.X), parcel.cells, device)

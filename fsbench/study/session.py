@@ -31,16 +31,17 @@ class Resources:
 def open_runner(resources: Resources) -> Iterator[Runner]:
     """Workers start only if something is missing, and end with the block."""
     store = Store(runs_folder())
+    if resources.device != "auto" and resources.cluster in (None, "local"):
+        usable_gpus(resources.device)  # a missing GPU is an error even if nothing needs it
     if resources.cluster:
         from fsbench.study.cluster_pool import ClusterPool
 
         with closing(ClusterPool(resources.cluster, resources.device, resources.jobs)) as cluster:
+            cluster.connect()
             yield Runner(store, cluster)
-        return
-    if resources.device != "auto":
-        usable_gpus(resources.device)  # a missing GPU is an error even if nothing needs it
-    with closing(LocalPool(resources.device, resources.jobs)) as pool:
-        yield Runner(store, pool)
+    else:
+        with closing(LocalPool(resources.device, resources.jobs)) as pool:
+            yield Runner(store, pool)
 
 
 def plan_study(study: Study, runner: Runner) -> tuple[list[Plan], dict[str, str]]:
