@@ -108,6 +108,12 @@ class Cell:
         """How many features of a panel a tie-break put there, on average."""
         return float(np.mean([count_tied(one.levels, self.top) for one in self.selections]))
 
+    @property
+    def filled(self) -> float:
+        """How many features of a panel the method did not choose itself, on average."""
+        chosen = [self.top if one.chosen is None else one.chosen for one in self.selections]
+        return float(np.mean([max(self.top - count, 0) for count in chosen]))
+
 
 @dataclass(frozen=True)
 class Standing:

@@ -1,6 +1,7 @@
 """The tables behind the scoreboard: the details of each data set, mean ranks and panels."""
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from fsbench.data.dataset import Dataset
 from fsbench.report.cells import Cell, standings
@@ -18,6 +19,11 @@ from fsbench.report.wording import (
     span,
 )
 from fsbench.study.panel import consensus, frequencies
+
+NOT_BY_MERIT = {
+    "a random tie-break chose": attrgetter("tied"),
+    "were filled in because the method chose too few": attrgetter("filled"),
+}
 
 
 def detail_table(outline: Outline, data: Dataset) -> Table:
@@ -47,9 +53,10 @@ def detail_table(outline: Outline, data: Dataset) -> Table:
     if data.informative is not None:
         found = (number(cell.true_found, ".1f") for cell in cells)
         columns.append(number_column(f"True of {len(data.informative)}", found))
-    if tied := [c for c in cells if c.tied >= 0.05 and c.run.method != "random"]:
-        counts = listing(f"{cell.tied:.1f} of {cell.top} for {cell.label}" for cell in tied)
-        notes.append(f"Features that a random tie-break chose, on average: {counts}.")
+    for what, count_of in NOT_BY_MERIT.items():
+        if some := [c for c in cells if count_of(c) >= 0.05 and c.run.method != "random"]:
+            counts = listing(f"{count_of(c):.1f} of {c.top} for {c.label}" for c in some)
+            notes.append(f"Features that {what}, on average: {counts}.")
     if len({cell.repeats for cell in cells}) > 1:
         columns.append(number_column("Repeats", (str(cell.repeats) for cell in cells)))
     stubs = [

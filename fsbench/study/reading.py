@@ -23,6 +23,7 @@ def selection_of(record: Record, data: Dataset) -> Selection:
         about["params"],
         about["seconds"],
         about["environment"],
+        about["chosen"],
     )
 
 

@@ -26,6 +26,7 @@ class Selection:
     seconds: float
     # device, hardware, and the versions of fsbench, python, torch, numpy and scikit-learn
     environment: Mapping[str, str]
+    chosen: int | None = None  # how many the method chose, where the rest of `order` is a fill-in
 
 
 @dataclass(frozen=True)
