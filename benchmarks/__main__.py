@@ -4,7 +4,7 @@ import warnings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # before NumPy loads: CPU figures are for one core
 
-from benchmarks import authors, commands, growth, shortcuts, timing, training
+from benchmarks import authors, commands, growth, loading, shortcuts, timing, training
 from fsbench.core.errors import FsbenchWarning
 from fsbench.study.environment import environment
 
@@ -16,7 +16,8 @@ PARTS = {
     "workers": commands.workers,
     "cluster": commands.cluster,
     "overhead": commands.overhead,
-    "authors": lambda device: authors.main(),
+    "loading": loading.main,
+    "authors": authors.main,
 }
 
 

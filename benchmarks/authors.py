@@ -1,8 +1,6 @@
 """STG and LassoNet against their authors' packages, on the same splits with the same settings.
 
-The packages are not dependencies. Install them with
-
-    pip install --no-deps stg==0.1.2 lassonet==0.0.21 six sortedcontainers tqdm
+Both sides run on a CPU. The packages are not dependencies; `make bench` installs them.
 """
 
 import collections
@@ -158,7 +156,7 @@ def compare(ours: Any, theirs: Callable[..., Ranking], runs: Sequence[Repeat]) -
     return [accuracy, their_accuracy, seconds, their_seconds, f"{their_seconds / seconds:.1f}×"]
 
 
-def main() -> str:
+def main(device: str) -> str:
     digits = load("digits")
     sets = {
         "digits": repeats(digits.X, digits.y, Shares(0.2, 0.05)),
@@ -191,7 +189,3 @@ def main() -> str:
         f"{markdown(HEADER, rows)}\n\nANN accuracy in percent on the top {TOP} features: mean ± "
         f"standard deviation over {REPEATS} splits. Training shapes: {', '.join(shapes)}."
     )
-
-
-if __name__ == "__main__":
-    print(main())

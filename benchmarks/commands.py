@@ -52,11 +52,11 @@ def answers(device: str) -> str:
 
 
 def workers(device: str) -> str:
-    return _one_against_two(f"train --method sabce {ON_GLIOMA} --repeats 4")
+    return _one_against_two(f"train --method sabce {ON_GLIOMA} --repeats 10")
 
 
 def cluster(device: str) -> str:
-    return _one_against_two(f"run table4 {ON_GLIOMA} --repeats 2 --cluster local")
+    return _one_against_two(f"run table4 {ON_GLIOMA} --cluster local")
 
 
 def _one_against_two(arguments: str) -> str:

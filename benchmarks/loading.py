@@ -1,4 +1,4 @@
-"""CPU time and peak memory of loading a wide CSV: python benchmarks/loading.py [ROWS…]
+"""CPU time and peak memory of loading a wide CSV.
 
 Each load runs in a fresh process, so the figures include starting Python and the imports.
 """
@@ -10,6 +10,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+
+from benchmarks.timing import markdown, peak_gb
 
 FEATURES = 60_000
 DISTINCT_ROWS = 20  # formatting every row afresh would take longer than the load
@@ -29,25 +31,19 @@ def write_table(path: Path, rows: int) -> None:
 
 
 def measure(path: Path, rows: int) -> tuple[float, float]:
-    """CPU seconds and peak resident bytes."""
+    """CPU seconds and peak GB."""
     process = subprocess.Popen([sys.executable, "-c", LOAD, str(path), str(rows)])
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit("The load failed.")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit
+    return usage.ru_utime + usage.ru_stime, peak_gb(usage)
 
 
-def main() -> None:
-    print("| rows | features | file (MB) | CPU (s) | peak memory (MB) |\n|---|---|---|---|---|")
-    for rows in map(int, sys.argv[1:] or (200, 2000)):
+def main(device: str) -> str:
+    table = []
+    for rows in (200, 2000):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "wide.csv")
             write_table(path, rows)
-            seconds, peak = measure(path, rows)
-            size = path.stat().st_size
-        print(f"| {rows:,} | {FEATURES:,} | {size / 1e6:.0f} | {seconds:.1f} | {peak / 1e6:.0f} |")
-
-
-if __name__ == "__main__":
-    main()
+            table.append([f"{rows:,} × {FEATURES:,}", *measure(path, rows)])
+    return markdown(["A CSV of", "CPU seconds", "Peak GB"], table)

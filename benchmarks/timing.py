@@ -46,8 +46,11 @@ def _with_peak(function: Callable[..., float], *args: Any) -> tuple[float, float
     result = function(*args)
     if torch.cuda.is_initialized():
         return result, torch.cuda.max_memory_allocated() / 1e9
-    unit = 1 if sys.platform == "darwin" else 1024
-    return result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    return result, peak_gb(resource.getrusage(resource.RUSAGE_SELF))
+
+
+def peak_gb(usage: resource.struct_rusage) -> float:
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def generated(n: int, d: int, n_classes: int, seed: int = 0, density: float = 1) -> Problem:
