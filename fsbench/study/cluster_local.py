@@ -5,11 +5,19 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+import dask
 import distributed
 
 from fsbench.study.local_pool import ONE_THREAD
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+SCHEDULER = {"port": 0, "dashboard": False} | LOOPBACK
+# Dask's watch on itself feeds a dashboard that is not there, on cores that the fits need.
+UNWATCHED = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+}
 
 
 def local_cluster(gpus: Sequence[str], jobs: int) -> Any:
@@ -19,8 +27,9 @@ def local_cluster(gpus: Sequence[str], jobs: int) -> Any:
         number: {"cls": distributed.Nanny, "options": options | {"env": environment}}
         for number, environment in enumerate(worker_environments(gpus, jobs))
     }
-    scheduler = {"port": 0, "dashboard": False} | LOOPBACK
-    return distributed.SpecCluster(workers, {"cls": distributed.Scheduler, "options": scheduler})
+    scheduler = {"cls": distributed.Scheduler, "options": SCHEDULER}
+    with dask.config.set(UNWATCHED):
+        return distributed.SpecCluster(workers, scheduler)
 
 
 def worker_environments(gpus: Sequence[str], jobs: int) -> list[dict[str, str]]:

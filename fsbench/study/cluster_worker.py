@@ -1,5 +1,7 @@
 """The code that runs in a Dask worker."""
 
+import ctypes
+import platform
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +18,9 @@ from fsbench.study.local_pool import usable_gpus
 from fsbench.study.table import Table
 from fsbench.study.tasks import Outcome, perform
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+MALLOC_LIMITS = {M_TRIM_THRESHOLD: 64 << 20, M_MMAP_THRESHOLD: 32 << 20}
+
 # Thread limits, captured warnings and CPU time all belong to the process, not to a thread.
 _one_at_a_time = threading.Lock()
 
@@ -25,6 +30,17 @@ class HoldValues(WorkerPlugin):
 
     def __init__(self, name: str, X: np.ndarray, driver_version: str) -> None:
         self.name, self.X, self.driver_version = name, X, driver_version
+
+    def setup(self, worker: Any) -> None:
+        _keep_freed_memory()
+
+
+def _keep_freed_memory() -> None:
+    """Dask tells glibc to give back every freed block over 64 kB, so each training step would
+    fault its temporaries in afresh. These are the limits that glibc reaches by itself."""
+    if platform.libc_ver()[0] == "glibc":
+        for parameter, limit in MALLOC_LIMITS.items():
+            ctypes.CDLL(None).mallopt(parameter, limit)
 
 
 class Parcel:

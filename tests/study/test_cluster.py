@@ -1,11 +1,14 @@
 """A real scheduler and two worker processes on loopback."""
 
 import os
+import platform
+import resource
 import signal
 import socket
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fsbench
@@ -80,6 +83,18 @@ def test_workers_compute_the_local_table(cli, client, locally, home):
     records = [*store.records("selections"), *store.records("evaluations")]
     assert {record.about["process"] for record in records} == set(client.run(os.getpid).values())
     assert data_held(client) == [0, 0]
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Dask only retunes glibc")
+def test_a_worker_reuses_the_memory_of_temporaries(cli, client, locally):
+    def page_faults_of_temporaries():
+        before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+        for _ in range(100):
+            np.ones(2**17)  # 256 pages
+        return resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before
+
+    cli(f"train --method anova {DATA} --repeats 1 --cluster {client.scheduler.address}")
+    assert client.submit(page_faults_of_temporaries).result() < 1000
 
 
 def test_an_edited_method_is_run_as_edited(cli, client, locally):
