@@ -14,7 +14,7 @@ from fsbench.core.errors import InputError
 @options.with_shared_options
 def evaluate(
     *,
-    method: Annotated[str | None, option("M", options.METHOD_HELP, "--method")] = None,
+    method: options.OptionalMethod = None,
     data: options.Data,
     top: options.Top = None,
     classifier: options.Classifiers = None,

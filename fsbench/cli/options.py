@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from fsbench.cli import completion
 from fsbench.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,14 +27,20 @@ def flag(name: str, help: str) -> Any:
 
 METHOD_HELP = "A built-in method (see `fsbench methods`) or package.module:Class."
 DATA_HELP = "A catalogue name, openml:ID, uci:ID, skfeature:NAME or a file."
+CLASSIFIER_HELP = "Any of ann (the default), rf, xgb and svc."
 
-Method = Annotated[str, option("M", METHOD_HELP, "--method")]
-Methods = Annotated[list[str] | None, option("M,M…", METHOD_HELP, "--method")]
+_METHOD = option("M", METHOD_HELP, "--method", autocompletion=completion.methods)
+Method = Annotated[str, _METHOD]
+OptionalMethod = Annotated[str | None, _METHOD]
+Methods = Annotated[
+    list[str] | None, option("M,M…", METHOD_HELP, "--method", autocompletion=completion.methods)
+]
 Data = Annotated[str, option("D", DATA_HELP, "--data")]
 DataSets = Annotated[list[str] | None, option("D,D…", DATA_HELP, "--data")]
 Top = Annotated[list[str] | None, option("K,K…", "Panel sizes; 10,50 by default.", "--top")]
 Classifiers = Annotated[
-    list[str] | None, option("C,C…", "Any of ann (the default), rf, xgb and svc.", "--classifier")
+    list[str] | None,
+    option("C,C…", CLASSIFIER_HELP, "--classifier", autocompletion=completion.classifiers),
 ]
 Sweep = Annotated[
     list[str] | None, option("KEY=V1,V2…", "Run once for each value of a parameter.", "--sweep")
