@@ -54,7 +54,7 @@ figures: $(READY)
 	$(PLOT) accuracy --data ALLAML,Prostate_GE,GLIOMA $(DRAW) accuracy
 	$(PLOT) accuracy --data MNIST,ISOLET --top 5,10,20,50,100 --repeats 1 $(DRAW) accuracy-tall
 	$(PLOT) overlap --data ALLAML,Prostate_GE $(DRAW) overlap
-	$(PLOT) gates --method stg --data ALLAML --sweep penalty=0.00001,0.0001,0.001,0.01,0.1 $(DRAW) stg
+	$(PLOT) gates --method stg --data ALLAML,Prostate_GE,GLIOMA --sweep penalty=0.00001,0.0001,0.001,0.01,0.1 $(DRAW) stg
 
 # Everything in results/. The study files are those of the manual's smaller tables.
 results: table1 table4 table5 bfs figures
