@@ -17,7 +17,7 @@ PARTS = {
     "cluster": commands.cluster,
     "overhead": commands.overhead,
     "loading": loading.main,
-    "authors": authors.main,
+    "authors": authors.main,  # last: it grows this process, whose peak memory children inherit
 }
 
 
@@ -35,5 +35,6 @@ if __name__ == "__main__":
         parser.error(f"unknown part {unknown.pop()}; choose from: {', '.join(PARTS)}")
     warnings.simplefilter("ignore", FsbenchWarning)  # fits cut short on purpose warn
     timing.alone(describe_machine, options.device)  # a process that has used CUDA cannot fork
-    for part in options.parts or PARTS:
-        print(f"\n## {part}\n\n{PARTS[part](options.device)}", flush=True)
+    for part, measure in PARTS.items():
+        if part in (options.parts or PARTS):
+            print(f"\n## {part}\n\n{measure(options.device)}", flush=True)
