@@ -19,6 +19,14 @@ OTHERS = ["patient", "sex", "age"]
 EXPRESSION = "gene,s1,s2,s3,s4\ng1,1,2,3,4\ng2,5,6,7,8\n"
 
 
+def test_imputed_fills_gaps_with_column_means_and_leaves_x_alone(write):
+    data = load(write(COHORT), target="outcome", drop=["patient", "sex"])
+    assert data.feature_names == ["age", "g1", "g2"]
+    np.testing.assert_allclose(data.imputed()[:, 0], [30, 31, 46.8, 52, 60, 61], rtol=1e-6)
+    np.testing.assert_array_equal(data.imputed()[:, 1:], data.X[:, 1:])
+    assert np.isnan(data.X[2, 0])
+
+
 def test_each_column_gets_its_role(write):
     data = load(write(COHORT), target="outcome", groups="patient", keep=["age", "sex"], drop="g2")
     assert data.feature_names == ["g1"]
