@@ -66,7 +66,7 @@ bench: $(READY)
 
 # Needs no .venv of its own: make gpu-check PYTHON=python, in any environment with a CUDA torch.
 gpu-check:
-	$(PYTHON) -m pytest --quiet -m gpu tests/selectors tests/classifiers
+	$(PYTHON) -m pytest --quiet -m gpu tests/selectors tests/predictors
 	$(PYTHON) -m pytest --quiet tests/engine/test_low_rank.py
 	$(PYTHON) -m benchmarks --device cuda training shortcuts
 	FSBENCH_TRITON=1 $(PYTHON) -m benchmarks --device cuda training

@@ -6,7 +6,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # before NumPy loads: CPU figures
 
 from benchmarks import authors, commands, growth, loading, shortcuts, timing, training
 from fsbench.core.errors import FsbenchWarning
-from fsbench.study.environment import environment
+from fsbench.study.work.environment import environment
 
 PARTS = {
     "training": training.main,

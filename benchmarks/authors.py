@@ -21,13 +21,13 @@ import torch
 
 from benchmarks.timing import markdown
 from fsbench import load
-from fsbench.classifiers.ann import ANN
-from fsbench.classifiers.base import Case
-from fsbench.core.splitting import Shares, make_split
 from fsbench.engine.devices import training_on
-from fsbench.selectors.lassonet import LassoNet
+from fsbench.predictors.ann import ANN
+from fsbench.predictors.base import Case
+from fsbench.protocols.splitting import Shares, make_split
+from fsbench.selectors.lassonet.selector import LassoNet
 from fsbench.selectors.problem import Problem, Ranking
-from fsbench.selectors.stg import STG
+from fsbench.selectors.stg.selector import STG
 
 TOP, REPEATS = 10, 5
 HEADER = [

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from benchmarks.timing import seconds
-from fsbench.engine.optimiser import Adam
+from fsbench.engine.optimisers import Adam
 
 Product = tuple[int, int, int]  # (i, j) @ (j, k)
 

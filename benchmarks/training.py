@@ -10,7 +10,7 @@ import torch
 from benchmarks import floors, plain, plain_bfs
 from benchmarks.timing import alone, generated, markdown, per_epoch
 from fsbench import BFS, SABCE
-from fsbench.classifiers import ANN, Case
+from fsbench.predictors.registry import ANN, Case
 from fsbench.selectors.problem import Problem
 
 GPU_REPEATS = 20

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fsbench.data import load
-    from fsbench.selectors.bfs import BFS
-    from fsbench.selectors.sabce import SABCE
-    from fsbench.selectors.sieve import Sieve
+    from fsbench.selectors.bfs.selector import BFS
+    from fsbench.selectors.sabce.selector import SABCE
+    from fsbench.selectors.sieve.selector import Sieve
 
 __version__ = "0.1.0"
 __all__ = ["BFS", "SABCE", "Sieve", "load"]
 
 _HOMES = {
-    "BFS": "fsbench.selectors.bfs",
-    "SABCE": "fsbench.selectors.sabce",
-    "Sieve": "fsbench.selectors.sieve",
+    "BFS": "fsbench.selectors.bfs.selector",
+    "SABCE": "fsbench.selectors.sabce.selector",
+    "Sieve": "fsbench.selectors.sieve.selector",
     "load": "fsbench.data",
 }
 

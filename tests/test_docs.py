@@ -27,7 +27,7 @@ def commands(page):
 )
 def test_the_examples_run(cli, page, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr("fsbench.study.local_pool.default_jobs", lambda task_bytes: 1)
+    monkeypatch.setattr("fsbench.study.pools.local.default_jobs", lambda task_bytes: 1)
     cli("fetch planted --export cohort.csv")
     scripts = []
     for block in blocks(page, "(?:python|toml)"):

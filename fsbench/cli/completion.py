@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fsbench.selectors.names import BUILT_IN
+from fsbench.selectors.registry import BUILT_IN
 
 
 def methods(incomplete: str) -> list[str]:
@@ -10,7 +10,7 @@ def methods(incomplete: str) -> list[str]:
 
 
 def classifiers(incomplete: str) -> list[str]:
-    from fsbench.classifiers import CLASSIFIERS
+    from fsbench.predictors.registry import CLASSIFIERS
 
     return _continuations(incomplete, CLASSIFIERS)
 

@@ -7,13 +7,13 @@ from importlib import import_module
 
 from fsbench.cli.app import app
 from fsbench.cli.invocation import arguments
+from fsbench.cli.notices import reporting
 from fsbench.cli.output import say
-from fsbench.cli.reporting import reporting
 from fsbench.core.errors import FsbenchError, InputError
 
 # Importing a command registers it; --help lists them in this order.
 for _name in ("fetch", "inspect", "train", "select", "evaluate", "compare", "plot", "listings"):
-    import_module(f"fsbench.cli.{_name}")
+    import_module(f"fsbench.cli.commands.{_name}")
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -104,9 +104,9 @@ class ProtocolOptions:
 
     def study(self, base: dict[str, Any] | None = None, **fields: Any) -> "Study":
         """The study with these fields, where the options that were given replace `base`'s."""
-        from fsbench.study.settings import flattened
+        from fsbench.study.parameter_text import parse_settings
+        from fsbench.study.parameters import flattened
         from fsbench.study.spec import make_study
-        from fsbench.study.values import parse_settings
 
         base = base or {}
         given = {key: v for key, v in asdict(self).items() if v is not None and v is not False}

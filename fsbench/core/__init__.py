@@ -1,1 +1,1 @@
-"""Errors, seeds, splitting, preprocessing and metrics. Imports neither torch nor scikit-learn."""
+"""Errors, files, seeds and text. Imports neither torch nor scikit-learn."""

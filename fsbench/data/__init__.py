@@ -4,9 +4,9 @@ Readers import SciPy, openpyxl and the like only when a file needs them, so a ca
 with NumPy alone.
 """
 
-from fsbench.data.checks import hazards
 from fsbench.data.dataset import Dataset, ReadOptions
 from fsbench.data.export import check_export, export_table
+from fsbench.data.hazards import hazards
 from fsbench.data.inspection import catalogue_rows, describe, fetch_row, summary
 from fsbench.data.loading import fetch, load
 

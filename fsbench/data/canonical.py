@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fsbench.data.table import cell_text
+from fsbench.data.raw_table import cell_text
 
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 CELLS_IN_A_BLOCK = 1 << 20

@@ -4,8 +4,8 @@ import numpy as np
 
 from fsbench.core.errors import InputError
 from fsbench.core.wording import quoted
-from fsbench.data.classes import MISSING_LABELS, refuse_spellings
-from fsbench.data.readers.numbers import parse_cells
+from fsbench.data.levels import MISSING_LABELS, refuse_spellings
+from fsbench.data.readers.cells.numbers import parse_cells
 
 
 def code_covariate(name: str, cells: list[str]) -> dict[str, np.ndarray]:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.core.preprocessing import Scaler
 from fsbench.core.seeds import digest
-from fsbench.core.splitting import Shares
+from fsbench.prepare.scaling import Scaler
+from fsbench.protocols.splitting import Shares
 
 
 @dataclass(frozen=True)

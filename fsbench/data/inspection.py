@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from fsbench.core.wording import counted
-from fsbench.data.cache import cache_path
 from fsbench.data.canonical import row_blocks
-from fsbench.data.catalogue import entries
-from fsbench.data.checks import hazards
+from fsbench.data.catalogue.cache import cache_path
+from fsbench.data.catalogue.entries import entries
 from fsbench.data.dataset import Dataset
+from fsbench.data.hazards import hazards
 
 NAMES_SHOWN = 5
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from fsbench.core.errors import InputError, unknown
 from fsbench.core.progress import log
-from fsbench.data.assembly import assemble
-from fsbench.data.catalogue import Entry, entries, find_entry
+from fsbench.data.catalogue.entries import Entry, entries, find_entry
+from fsbench.data.catalogue.fetching import fetch_table, possible_inputs
 from fsbench.data.dataset import Dataset, ReadOptions
 from fsbench.data.export import check_export, export_table
-from fsbench.data.fetching import fetch_table, possible_inputs
-from fsbench.data.labels import join_labels
+from fsbench.data.joining import join_labels
 from fsbench.data.readers import read_table
 from fsbench.data.readers.formats import uncompressed_name
+from fsbench.data.roles import assemble
 
 
 def load(

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from fsbench.engine.optimiser import BETA1, BETA2
+from fsbench.engine.optimisers import BETA1, BETA2
 
 # Sums may be reordered, so that they vectorise, but NaN and infinity keep their meaning.
 kernel = numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from fsbench.engine.layers import product
-from fsbench.engine.optimiser import BETA1, BETA2, Adam
+from fsbench.engine.optimisers import BETA1, BETA2, Adam
 
 # Up to this rank the factors fit the cache, and the gradient need never reach memory.
 LOW_RANK = 128

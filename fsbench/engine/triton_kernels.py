@@ -4,7 +4,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from fsbench.engine.optimiser import BETA1, BETA2, Adam
+from fsbench.engine.optimisers import BETA1, BETA2, Adam
 
 ROWS, COLUMNS = 32, 64
 

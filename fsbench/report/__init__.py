@@ -1,1 +1,1 @@
-"""Statistics, tables, figures and the HTML page. Imports nothing, to keep commands quick."""
+"""Prose, tables, figures and the HTML page. Imports nothing, to keep commands quick."""

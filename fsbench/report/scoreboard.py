@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from string import ascii_lowercase
 
+from fsbench.analysis.cells import Cell, standings
+from fsbench.analysis.overview import distinct
+from fsbench.analysis.statistics import ALPHA
 from fsbench.core.grouping import grouped
 from fsbench.core.wording import counted
-from fsbench.report.cells import Cell, standings
 from fsbench.report.document import Column, Entry, Table, text_column
 from fsbench.report.formats.terminal import LONGEST_HEADING, fits
-from fsbench.report.outline import distinct
-from fsbench.report.published import data_title
-from fsbench.report.statistics import ALPHA
-from fsbench.report.wording import (
+from fsbench.report.papers.published import data_title
+from fsbench.report.phrases import (
     MISSING,
     classifier_name,
     listing,

@@ -1,12 +1,13 @@
 """The verdict in plain words. It calls a method better only where a test says so."""
 
+from fsbench.analysis.cells import Cell, against_best
+from fsbench.analysis.overview import Outline, Ranking, deciding_metric
+from fsbench.analysis.statistics import ALPHA
 from fsbench.core.wording import counted
 from fsbench.data.dataset import Dataset
-from fsbench.report.cells import Cell, against_best
-from fsbench.report.outline import Outline, Ranking, deciding_metric
-from fsbench.report.published import data_title
-from fsbench.report.statistics import ALPHA
-from fsbench.report.wording import (
+from fsbench.report.papers.published import data_title
+from fsbench.report.phrases import (
+    classifier_name,
     listing,
     metric_name,
     p_clause,
@@ -27,7 +28,7 @@ def verdict(outline: Outline) -> list[str]:
     if not outline.datasets:
         lines.append("No selector was measured, so there is nothing to compare.")
     elif len(results.classifiers) > 1:
-        lines.append(f"Classifier for this verdict: {outline.classifier}.")
+        lines.append(f"Classifier for this verdict: {classifier_name(outline.classifiers)}.")
     if failed := [f"{run.label} on {run.data.name}" for run in results.runs if run.failure]:
         lines.append(f"Failed, and so not judged: {listing(failed, most=MOST_NAMED)}.")
     if results.not_run:

@@ -14,7 +14,7 @@ def write_report(results: Results, out: Path, command: str) -> Written:
     stamp = Stamp(results, out, command)
     if results.digest and (current := stamp.recall()):
         return current
-    from fsbench.report.build import build_report  # here, since matplotlib loads slowly
+    from fsbench.report.files import build_report  # here, since matplotlib loads slowly
 
     written = build_report(results, out, command)
     stamp.save(written)

@@ -1,1 +1,1 @@
-"""One file for each method; `names` is the table of their names."""
+"""A folder for each neural method, and one for the rest; `registry` is the table of their names."""

@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fsbench.core.errors import InputError, warn
 from fsbench.core.parameters import Count, checked
-from fsbench.core.preprocessing import Scale
 from fsbench.core.ranking import elbow
+from fsbench.prepare.scaling import Scale
 from fsbench.selectors.problem import Problem, Ranking
 
 DEFAULT_K = 10

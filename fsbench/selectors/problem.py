@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from fsbench.core.preprocessing import Scale, Scaler
 from fsbench.core.ranking import order_features
-from fsbench.core.splitting import hold_out
+from fsbench.prepare.scaling import Scale, Scaler
+from fsbench.protocols.splitting import hold_out
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,5 @@
 """Records on disk: one immutable HDF5 file each."""
 
-from fsbench.store.records import Kind, Record, Store
+from fsbench.store.files import Kind, Record, Store
 
 __all__ = ["Kind", "Record", "Store"]

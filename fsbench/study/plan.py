@@ -6,24 +6,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from fsbench.classifiers import ANN, CLASSIFIERS, Classifier
 from fsbench.core.errors import InputError, unknown
 from fsbench.core.parameters import checked
 from fsbench.core.seeds import derive_seed
-from fsbench.core.splitting import Shares, Split, make_split
 from fsbench.core.text import folded
 from fsbench.data import Dataset, load
-from fsbench.study.methods import Method
-from fsbench.study.results import Run
-from fsbench.study.settings import (
+from fsbench.predictors.registry import ANN, CLASSIFIERS, Classifier
+from fsbench.protocols.splitting import Shares, Split, make_split
+from fsbench.study.descriptions import Method
+from fsbench.study.parameter_text import labels
+from fsbench.study.parameters import (
     MAX_ROWS,
     Setting,
     applicable,
     classifier_settings,
     differing,
 )
+from fsbench.study.results import Run
 from fsbench.study.spec import DEFAULT_TOP, Adjustment, DataSpec, Study
-from fsbench.study.values import labels
 
 
 @dataclass

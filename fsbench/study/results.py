@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.core.splitting import Shares, Split
 from fsbench.data.dataset import Dataset
+from fsbench.protocols.splitting import Shares, Split
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from fsbench.core.errors import FsbenchError
 from fsbench.core.progress import log, track
 from fsbench.core.wording import counted
 from fsbench.store import Record, Store
-from fsbench.study.batching import make_tasks
-from fsbench.study.cells import (
+from fsbench.study.from_records import evaluation_of, repeat_warnings, selection_of
+from fsbench.study.jobs import (
     Cell,
     EvaluationCell,
     SelectionCell,
@@ -19,8 +19,8 @@ from fsbench.study.cells import (
     selection_cell,
 )
 from fsbench.study.plan import Plan
-from fsbench.study.reading import evaluation_of, repeat_warnings, selection_of
-from fsbench.study.tasks import Pool, Task
+from fsbench.study.pools.batching import make_tasks
+from fsbench.study.pools.tasks import Pool, Task
 
 Slot = TypeVar("Slot", bound=Hashable)
 

@@ -10,11 +10,11 @@ from fsbench.core.progress import log
 from fsbench.core.seeds import digest
 from fsbench.data import Dataset, hazards, summary
 from fsbench.store import Store
-from fsbench.study.local_pool import LocalPool, usable_gpus
+from fsbench.study.parameters import method_settings
 from fsbench.study.plan import Plan, Subject, load_subject, plan_run
+from fsbench.study.pools.local import LocalPool, usable_gpus
 from fsbench.study.results import Results
 from fsbench.study.runner import Runner
-from fsbench.study.settings import method_settings
 from fsbench.study.spec import Study
 
 
@@ -34,7 +34,7 @@ def open_runner(resources: Resources) -> Iterator[Runner]:
     if resources.device != "auto" and resources.cluster in (None, "local"):
         usable_gpus(resources.device)  # a missing GPU is an error even if nothing needs it
     if resources.cluster:
-        from fsbench.study.cluster_pool import ClusterPool
+        from fsbench.study.pools.cluster import ClusterPool
 
         with closing(ClusterPool(resources.cluster, resources.device, resources.jobs)) as cluster:
             cluster.connect()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fsbench.selectors.names import BUILT_IN
+from fsbench.selectors.registry import BUILT_IN
 from tests.helpers import planted, stored, write_csv
 
 SABCE = "--method sabce --set epochs=60 --set learning_rate=0.02 --set hidden=16"
@@ -94,7 +94,7 @@ def test_accuracy_stays_at_chance_on_wide_noise(cli, tmp_path, method):
 @pytest.mark.parametrize("options", ["--method anova", f"{SABCE} --tune --budget 2"])
 def test_test_rows_do_not_reach_the_selection(cli, tmp_path, options):
     from fsbench.core.seeds import derive_seed
-    from fsbench.core.splitting import Shares, make_split
+    from fsbench.protocols.splitting import Shares, make_split
 
     X, y = planted()
     X[::5, 3] = np.nan

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from fsbench.store import Store
-from fsbench.study.settings import method_settings
+from fsbench.study.parameters import method_settings
 from fsbench.study.study_files import read_study
 from tests.helpers import stored
 

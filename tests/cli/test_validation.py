@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+from fsbench.commands.evaluate import shuffle_labels
 from fsbench.store import Store
-from fsbench.study.validation import shuffle_labels
 from tests.helpers import planted, write_csv
 
 QUICK = "--classifier svc --repeats 2 --format csv"

@@ -11,8 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 from scipy.io import savemat
 
-from fsbench.data import catalogue
-from fsbench.data.sources import download, services
+from fsbench.data.catalogue import download, entries, services
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -43,7 +42,7 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.replies, self.requests = {}, []
         self.closing = threading.Event()
-        self.catalogue = copy.deepcopy(catalogue._document())
+        self.catalogue = copy.deepcopy(entries._document())
         self.catalogue["skfeature"]["from"] = f"{self.url}/skfeature/"
         for entry in self.catalogue["sets"].values():
             entry.pop("folders", None)
@@ -67,7 +66,7 @@ def loopback(monkeypatch):
     """Point every address in the catalogue and the services at a new local server."""
     with Server() as server:
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(catalogue, "_document", lambda: server.catalogue)
+        monkeypatch.setattr(entries, "_document", lambda: server.catalogue)
         monkeypatch.setattr(services, "UCI_API", f"{server.url}/uci")
         monkeypatch.setattr(services, "OPENML_API", f"{server.url}/openml")
         monkeypatch.setattr(download, "PAUSES_SECONDS", (0, 0))

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fsbench.core.metrics import METRICS
 from fsbench.core.ranking import order_features
 from fsbench.core.seeds import generator
-from fsbench.core.splitting import Shares, Split
 from fsbench.data.dataset import Dataset
+from fsbench.outcomes.classes import METRICS
+from fsbench.protocols.splitting import Shares, Split
 from fsbench.study.results import Evaluation, Results, Run, Selection
 
 ENVIRONMENT = {"device": "cpu", "hardware": "Test CPU", "fsbench": "0.1.0", "numpy": "2.3.0"}

@@ -8,12 +8,12 @@ from matplotlib.colors import to_hex
 from matplotlib.text import Text
 from PIL import Image
 
+from fsbench.analysis.overview import Outline, Ranking
 from fsbench.report.figures.accuracy import accuracy_by_size
 from fsbench.report.figures.gallery import figures_of, panel_names
 from fsbench.report.figures.panels import class_means
 from fsbench.report.figures.ranks import cliques
-from fsbench.report.outline import Outline, Ranking
-from fsbench.report.style import FIXED_LOOKS, drawing, method_looks
+from fsbench.report.figures.style import FIXED_LOOKS, drawing, method_looks
 from tests.report.synthetic import AWKWARD_NAMES, dataset, results_of, run, study
 
 

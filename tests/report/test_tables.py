@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 from rich.cells import cell_len
 
-from fsbench.report.compose import compose, main_part
+from fsbench.analysis.overview import Outline
 from fsbench.report.document import Entry, Table
 from fsbench.report.figures.gallery import Gallery
 from fsbench.report.formats.html import html
 from fsbench.report.formats.latex import latex
 from fsbench.report.formats.markdown import markdown
 from fsbench.report.formats.terminal import terminal_lines
-from fsbench.report.fronts import front_columns, front_tests, fronts_of
-from fsbench.report.outline import Outline
-from fsbench.report.published import paper_table
+from fsbench.report.layouts import compose, main_part
+from fsbench.report.papers.bfs_tables import front_columns, front_tests, fronts_of
+from fsbench.report.papers.published import paper_table
 from fsbench.report.verdict import verdict
 from tests.report.synthetic import AWKWARD_NAMES, dataset, results_of, run, study
 

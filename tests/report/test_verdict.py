@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from fsbench.core.splitting import Shares, make_split
-from fsbench.report.cells import Cell
-from fsbench.report.outline import Outline
-from fsbench.report.published import paper_table
+from fsbench.analysis.cells import Cell
+from fsbench.analysis.overview import Outline
+from fsbench.protocols.splitting import Shares, make_split
+from fsbench.report.papers.published import paper_table
 from fsbench.report.verdict import judge, verdict
 from fsbench.study.results import Evaluation
 from tests.report.synthetic import dataset, results_of, run

@@ -6,9 +6,9 @@ from urllib.parse import unquote
 import pytest
 from markdown_it import MarkdownIt
 
+from fsbench.analysis.cells import EVALUATE_COLUMNS, cell_rows
 from fsbench.core.errors import RunError
-from fsbench.report import build
-from fsbench.report.cells import EVALUATE_COLUMNS, cell_rows
+from fsbench.report import files
 from fsbench.report.figures.gallery import Gallery
 from fsbench.report.write import write_report
 from tests.report.synthetic import dataset, study
@@ -18,7 +18,7 @@ from tests.report.synthetic import dataset, study
 def builds(monkeypatch):
     """Skips the slow drawing, and lists the reports that were really built."""
     folders = []
-    monkeypatch.setattr(build, "draw_gallery", lambda _, to: folders.append(to) or Gallery())
+    monkeypatch.setattr(files, "draw_gallery", lambda _, to: folders.append(to) or Gallery())
     return folders
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fsbench.selectors.names import BUILT_IN, built_in
+from fsbench.selectors.registry import BUILT_IN, built_in
 from fsbench.selectors.stacked import StackedSelector
-from fsbench.study.fitting import Attempt, fit_all
-from fsbench.study.methods import describe
-from fsbench.study.table import Table
+from fsbench.study.descriptions import describe
+from fsbench.study.work.fitting import Attempt, fit_all
+from fsbench.study.work.rows import Table
 from tests.helpers import planted, problem
 
 pytestmark = pytest.mark.filterwarnings("ignore::fsbench.core.errors.FsbenchWarning")

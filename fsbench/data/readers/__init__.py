@@ -7,9 +7,9 @@ from pathlib import Path
 
 from fsbench.core.errors import FsbenchError, InputError
 from fsbench.data.dataset import ReadOptions
+from fsbench.data.raw_table import Table
 from fsbench.data.readers.formats import detect_format, not_utf8
 from fsbench.data.readers.limits import TOO_LARGE
-from fsbench.data.table import Table
 
 # Format -> the module that holds `read_FORMAT`.
 MODULES = {

@@ -10,8 +10,8 @@ from fsbench.core.errors import InputError
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import listed
 from fsbench.data.dataset import ReadOptions
+from fsbench.data.raw_table import USUAL_TARGETS, Table, column_text, numbered_names
 from fsbench.data.readers.limits import TOO_LARGE
-from fsbench.data.table import USUAL_TARGETS, Table, column_text, numbered_names
 
 MATRIX_NAMES = ("x", "fea", "data", "features")
 LABEL_NAMES = ("y", "gnd", "labels", *USUAL_TARGETS)

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from fsbench.core.errors import InputError
 from fsbench.data.dataset import ReadOptions
-from fsbench.data.readers.grid import Grid, Row
-from fsbench.data.readers.header import read_grid
-from fsbench.data.readers.numbers import parse_cell
+from fsbench.data.raw_table import Table
+from fsbench.data.readers.cells.grid import Grid, Row
+from fsbench.data.readers.cells.header import read_grid
+from fsbench.data.readers.cells.numbers import parse_cell
 from fsbench.data.readers.streams import count_lines, open_text
-from fsbench.data.table import Table
 
 DELIMITERS = "\t;,|"
 LINES_SAMPLED = 30

@@ -15,10 +15,10 @@ from fsbench.core.errors import InputError, unknown, warn
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import listed
 from fsbench.data.dataset import ReadOptions
-from fsbench.data.readers.grid import ROWS_PREVIEWED, Grid, tidy
-from fsbench.data.readers.header import read_grid
+from fsbench.data.raw_table import Table, cell_text
+from fsbench.data.readers.cells.grid import ROWS_PREVIEWED, Grid, tidy
+from fsbench.data.readers.cells.header import read_grid
 from fsbench.data.readers.limits import TOO_LARGE, require_cells
-from fsbench.data.table import Table, cell_text
 
 BYTES_PER_BYTE_OF_XML = 3
 

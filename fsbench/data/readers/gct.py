@@ -6,9 +6,9 @@ from pathlib import Path
 
 from fsbench.core.errors import InputError
 from fsbench.data.dataset import ReadOptions
-from fsbench.data.readers.grid import Grid, tabulate, tidy
+from fsbench.data.raw_table import Table, usual_target
+from fsbench.data.readers.cells.grid import Grid, tabulate, tidy
 from fsbench.data.readers.streams import count_lines, open_text
-from fsbench.data.table import Table, usual_target
 
 
 def read_gct(path: Path, options: ReadOptions) -> Table:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from fsbench.core.errors import InputError
 from fsbench.data.dataset import ReadOptions
+from fsbench.data.raw_table import Table
+from fsbench.data.readers.cells.grid import Grid, Row, tabulate
 from fsbench.data.readers.delimited import split_lines
-from fsbench.data.readers.grid import Grid, Row, tabulate
 from fsbench.data.readers.streams import count_lines, open_text
-from fsbench.data.table import Table
 
 BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
 PLAIN_FIELDS = {"!Sample_title": "title", "!Sample_source_name_ch1": "source_name"}

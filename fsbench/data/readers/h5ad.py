@@ -9,8 +9,8 @@ import numpy as np
 
 from fsbench.core.errors import InputError
 from fsbench.data.dataset import ReadOptions
+from fsbench.data.raw_table import Table, cell_text, column_text, usual_target
 from fsbench.data.readers.limits import densify, require_cells
-from fsbench.data.table import Table, cell_text, column_text, usual_target
 
 
 def read_h5ad(path: Path, options: ReadOptions) -> Table:

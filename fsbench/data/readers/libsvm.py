@@ -5,9 +5,9 @@ from pathlib import Path
 from sklearn.datasets import load_svmlight_file
 
 from fsbench.data.dataset import ReadOptions
+from fsbench.data.raw_table import Table, labelled_matrix
 from fsbench.data.readers.limits import densify
 from fsbench.data.readers.streams import count_lines, open_bytes
-from fsbench.data.table import Table, labelled_matrix
 
 
 def read_libsvm(path: Path, options: ReadOptions) -> Table:

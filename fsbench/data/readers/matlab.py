@@ -8,9 +8,9 @@ import numpy as np
 from scipy import io, sparse
 
 from fsbench.data.dataset import ReadOptions
+from fsbench.data.raw_table import Table, cell_text
 from fsbench.data.readers.arrays import arrange_arrays
 from fsbench.data.readers.limits import densify, require_cells
-from fsbench.data.table import Table, cell_text
 
 NOT_ARRAYS = ("struct", "object", "function", "opaque")
 

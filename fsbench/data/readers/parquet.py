@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fsbench.data.dataset import ReadOptions
-from fsbench.data.readers.columns import Sheet, role_names, sort_columns
-from fsbench.data.readers.grid import Grid, tabulate
+from fsbench.data.raw_table import Table, cell_text
+from fsbench.data.readers.cells.columns import Sheet, role_names, sort_columns
+from fsbench.data.readers.cells.grid import Grid, tabulate
+from fsbench.data.readers.cells.numbers import parse_cells
 from fsbench.data.readers.limits import require_cells
-from fsbench.data.readers.numbers import parse_cells
-from fsbench.data.table import Table, cell_text
 
 
 def read_parquet(path: Path, options: ReadOptions) -> Table:

@@ -7,9 +7,9 @@ import arff
 
 from fsbench.core.errors import InputError
 from fsbench.data.dataset import ReadOptions
-from fsbench.data.readers.grid import Grid, tabulate
+from fsbench.data.raw_table import Table, cell_text, usual_target
+from fsbench.data.readers.cells.grid import Grid, tabulate
 from fsbench.data.readers.streams import count_lines, open_text
-from fsbench.data.table import Table, cell_text, usual_target
 
 
 def read_arff(path: Path, options: ReadOptions) -> Table:

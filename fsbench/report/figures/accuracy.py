@@ -9,12 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
+from fsbench.analysis.cells import Cell
+from fsbench.analysis.overview import Outline, deciding_metric
 from fsbench.core.grouping import grouped
 from fsbench.data.dataset import Dataset
-from fsbench.report.cells import Cell
-from fsbench.report.outline import Outline, deciding_metric
-from fsbench.report.published import data_title
-from fsbench.report.style import (
+from fsbench.report.figures.style import (
     INK,
     Look,
     add_legend,
@@ -24,7 +23,8 @@ from fsbench.report.style import (
     short_title,
     small_multiples,
 )
-from fsbench.report.wording import metric_name
+from fsbench.report.papers.published import data_title
+from fsbench.report.phrases import metric_name
 
 MOST_BANDS = 5  # more would blend into one
 BAND_POINTS = 12  # how far beyond the curves a band is shown

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from fsbench.analysis.overview import Outline
 from fsbench.core.progress import track
 from fsbench.report.document import Picture
-from fsbench.report.figure_files import save_figure
 from fsbench.report.figures import accuracy, panels, pareto, ranks
-from fsbench.report.fronts import fronts_of
-from fsbench.report.outline import Outline
-from fsbench.report.style import drawing, method_looks
+from fsbench.report.figures.saving import save_figure
+from fsbench.report.figures.style import drawing, method_looks
+from fsbench.report.papers.bfs_tables import fronts_of
+from fsbench.report.phrases import classifier_name
 
 LONGEST_FILE_NAME = 40
 
@@ -63,7 +64,7 @@ def figures_of(outline: Outline) -> Iterator[Drawn]:
     fronts = fronts_of(outline.results)
     measured = {cell.label for cell in outline.cells} | {front.run.label for front in fronts}
     looks = method_looks([label for label in outline.labels if label in measured])
-    scored = f"Classifier: {outline.classifier}."
+    scored = f"Classifier: {classifier_name(outline.classifiers)}."
     is_crowded = len(looks) > accuracy.MOST_BANDS
     if len(outline.sizes) > 1:
         bands = ", for the leading method and for random features" if is_crowded else ""

@@ -9,14 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from fsbench.core.preprocessing import Scaler
+from fsbench.analysis.cells import Cell
+from fsbench.analysis.consensus import consensus, frequencies
+from fsbench.analysis.overview import Outline, deciding_metric
+from fsbench.analysis.stability import paired_jaccard
 from fsbench.data.dataset import Dataset
-from fsbench.report.cells import Cell
+from fsbench.prepare.scaling import Scaler
 from fsbench.report.figures.accuracy import featured_title
-from fsbench.report.outline import Outline, deciding_metric
-from fsbench.report.stability import paired_jaccard
-from fsbench.report.style import INK, label_inches, short, small_multiples
-from fsbench.study.panel import consensus, frequencies
+from fsbench.report.figures.style import INK, label_inches, short, small_multiples
 
 MOST_FEATURES = 20
 MOST_CLASSES = 30

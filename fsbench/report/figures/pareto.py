@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from fsbench.core.grouping import grouped
-from fsbench.report.fronts import HEADINGS, Front
-from fsbench.report.published import data_title
-from fsbench.report.style import INK, Look, add_legend, short_title, small_multiples
+from fsbench.report.figures.style import INK, Look, add_legend, short_title, small_multiples
+from fsbench.report.papers.bfs_tables import HEADINGS, Front
+from fsbench.report.papers.published import data_title
 
 CHOSEN: dict[str, Any] = {"marker": "o", "ms": 12, "mfc": "none", "mew": 1, "ls": ""}
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fsbench.report.outline import Ranking
-from fsbench.report.style import INK, Look, label_inches, short
-from fsbench.report.wording import p_clause
+from fsbench.analysis.overview import Ranking
+from fsbench.report.figures.style import INK, Look, label_inches, short
+from fsbench.report.phrases import p_clause
 
 ROW_INCHES = 0.2
 BAR_ROWS = 0.45

@@ -1,0 +1,1 @@
+"""Numbers about results: intervals, tests, stability and consensus. No prose."""

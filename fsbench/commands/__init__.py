@@ -1,0 +1,1 @@
+"""What each command does, short of parsing and printing."""

@@ -1,0 +1,1 @@
+"""The data sets that fsbench knows by name, and where they come from."""

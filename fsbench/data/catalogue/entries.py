@@ -1,0 +1,123 @@
+"""The data sets that fsbench knows by name, from datasets.toml."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fsbench.core.errors import InputError, unknown
+from fsbench.core.text import folded
+from fsbench.protocols.splitting import Shares
+
+
+class Shape(NamedTuple):
+    samples: int
+    features: int
+    classes: int
+
+    def __str__(self) -> str:
+        return f"{self.samples} samples, {self.features} features and {self.classes} classes"
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A file that a set is read from. It must match one of its hashes, if it has any."""
+
+    name: str
+    urls: tuple[str, ...] = ()
+    hashes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    cache_name: str  # entries that read the same files share it
+    source: str = ""  # as in "uci:342"; empty where `files` give their own addresses
+    files: tuple[SourceFile, ...] = ()
+    folders: tuple[str, ...] = ()  # searched for `files` after the mirror
+    reader: str = "any"
+    shape: Shape | None = None
+    about: str = ""
+    credit: str = ""
+    aliases: tuple[str, ...] = ()
+    groups: str | None = None
+    shares: Shares = field(default_factory=Shares)
+    params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+
+def entries() -> list[Entry]:
+    return [_listed_entry(name) for name in _document()["sets"]]
+
+
+def find_entry(name: str) -> Entry | None:
+    """The entry for a catalogue name or for SERVICE:ID; None if `name` is neither."""
+    service, colon, key = name.partition(":")
+    service = service.casefold()
+    if colon and service == "skfeature":
+        key = _skfeature_name(key)
+        credit = _document()["skfeature"]["credit"]
+        files = (_skfeature_file(key),)
+        return Entry(f"skfeature:{key}", f"skfeature-{key}", files=files, credit=credit)
+    if colon and service in ("uci", "openml"):
+        if not (key.isascii() and key.isdigit()):
+            raise InputError(f"{name!r} needs the data set's number, as in {service}:54.")
+        source = f"{service}:{int(key)}"
+        return Entry(source, source.replace(":", "-"), source)
+    for entry in entries():
+        if folded(name) in map(folded, (entry.name, *entry.aliases)):
+            return entry
+    return None
+
+
+@cache
+def _document() -> dict[str, Any]:
+    here = Path(__file__)
+    in_wheel, in_checkout = here.with_name("datasets.toml"), here.parents[3] / "datasets.toml"
+    return tomllib.loads((in_wheel if in_wheel.exists() else in_checkout).read_text("utf-8"))
+
+
+def _listed_entry(name: str) -> Entry:
+    sets = _document()["sets"]
+    origin = sets[name].get("like", name)
+    keys = sets[origin] | {"aliases": ()} | sets[name]
+    source = keys.get("source", "")
+    files = tuple(
+        SourceFile(
+            file["name"],
+            tuple(folder + file["name"] for folder in file.get("from", ())),
+            tuple(file.get("hashes", ())),
+        )
+        for file in keys.get("files", ())
+    )
+    if source.startswith("skfeature:"):
+        source, files = "", (_skfeature_file(source.removeprefix("skfeature:")),)
+    return Entry(
+        name,
+        origin,
+        source,
+        files,
+        folders=tuple(keys.get("folders", ())),
+        reader=keys.get("reader", "any"),
+        shape=Shape(**keys["shape"]),
+        about=keys["about"],
+        credit=keys["credit"],
+        aliases=tuple(keys["aliases"]),
+        groups=keys.get("groups"),
+        shares=Shares(**keys.get("shares", {})),
+        params=keys.get("params", {}),
+    )
+
+
+def _skfeature_name(typed: str) -> str:
+    names = {folded(name): name for name in _document()["skfeature"]["blobs"]}
+    if folded(typed) not in names:
+        raise unknown("scikit-feature set", typed, names.values())
+    return names[folded(typed)]
+
+
+def _skfeature_file(name: str) -> SourceFile:
+    listing = _document()["skfeature"]
+    url = f"{listing['from']}{name}.mat"
+    return SourceFile(f"{name}.mat", (url,), (f"git:{listing['blobs'][name]}",))

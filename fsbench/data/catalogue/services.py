@@ -1,0 +1,74 @@
+"""UCI and OpenML: ask what a data set's columns are for, then download its one file.
+
+Their own clients have no time-out, and scikit-learn's drops the ids that groups are made from.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fsbench.core.errors import InputError
+from fsbench.data.catalogue.download import DownloadError, download, download_json
+from fsbench.data.dataset import ReadOptions
+
+UCI_API = "https://archive.ics.uci.edu/api/dataset"
+OPENML_API = "https://www.openml.org/api/v1/json/data"
+OPENML_NO_SUCH_SET = "HTTP 412"
+
+
+def download_uci(number: str, folder: Path) -> tuple[Path, ReadOptions]:
+    url = f"{UCI_API}?id={number}"
+    reply = download_json(url, folder)
+    with _expecting(url):
+        if reply["status"] != 200:
+            reason = reply.get("message") or f"status {reply['status']}"
+            raise InputError(f"UCI has no data set {number} ({reason}); check the number.")
+        about = reply["data"]
+        if not about.get("data_url"):
+            raise DownloadError(f"UCI offers no CSV of data set {number} at {url}.")
+        roles = {column["name"].strip(): column["role"] for column in about["variables"]}
+    return download([about["data_url"]], folder / f"uci-{number}.csv"), _options(roles)
+
+
+def download_openml(number: str, folder: Path) -> tuple[Path, ReadOptions]:
+    url, columns_url = f"{OPENML_API}/{number}", f"{OPENML_API}/features/{number}"
+    try:
+        reply = download_json(url, folder)
+    except DownloadError as error:
+        if OPENML_NO_SUCH_SET in str(error):
+            raise InputError(f"OpenML has no data set {number}; check the number.") from None
+        raise
+    with _expecting(url):
+        about = reply["data_set_description"]
+        address, checksum = about["url"], f"md5:{about['md5_checksum']}"
+    flags = {"is_target": "Target", "is_row_identifier": "ID", "is_ignore": "Other"}
+    with _expecting(columns_url):
+        roles = {
+            column["name"]: next(
+                (r for f, r in flags.items() if column.get(f) == "true"), "Feature"
+            )
+            for column in download_json(columns_url, folder)["data_features"]["feature"]
+        }
+    return download([address], folder / f"openml-{number}.arff", [checksum]), _options(roles)
+
+
+def _options(roles: dict[str, str]) -> ReadOptions:
+    """With no target or several, none is chosen: the user names one."""
+    targets = [name for name, role in roles.items() if role == "Target"]
+    target = targets[0] if len(targets) == 1 else None
+    id = next((name for name, role in roles.items() if role == "ID"), None)
+    others = [
+        name for name, role in roles.items() if role != "Feature" and name not in (target, id)
+    ]
+    return ReadOptions(target=target, id=id, drop=tuple(others))
+
+
+@contextmanager
+def _expecting(url: str) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, AttributeError) as error:
+        raise DownloadError(f"The reply from {url} lacks what was expected: {error}.") from None
+
+
+SERVICES = {"uci": download_uci, "openml": download_openml}

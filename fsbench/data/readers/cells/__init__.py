@@ -1,0 +1,1 @@
+"""From rows of text cells to a table: what CSV, workbooks and their kin share."""

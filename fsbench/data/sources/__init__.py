@@ -1,1 +1,0 @@
-"""Where the sets of the catalogue come from."""

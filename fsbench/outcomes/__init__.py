@@ -1,0 +1,1 @@
+"""Each kind of outcome, with its metrics."""

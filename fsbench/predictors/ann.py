@@ -1,0 +1,36 @@
+"""The papers' classifier: one hidden layer of ReLU units, trained with AMSGrad."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from fsbench.core.parameters import Count, Positive
+from fsbench.predictors.base import Case, Classifier
+
+
+@dataclass(frozen=True)
+class ANN(Classifier):
+    hidden: Count = 500
+    learning_rate: Positive = 0.001
+    epochs: Count | None = None
+    batch_size: Count | None = None
+    starts: Count | None = None
+
+    stacked: ClassVar[bool] = True
+    widths_to_tune: ClassVar[tuple[int, ...]] = (100, 250, 500, 1000, 1500)
+
+    def settled(self, n_rows: int, on_all_features: bool) -> Self:
+        is_tall = n_rows >= 2000
+        return replace(
+            self,
+            epochs=self.epochs or (40 if is_tall else 200 if n_rows < 300 else 60),
+            batch_size=self.batch_size or (256 if is_tall else 64),
+            starts=self.starts or (1 if is_tall or on_all_features else 3),
+        )
+
+    def class_scores(self, cases: Sequence[Case], device: str) -> list[np.ndarray]:
+        from fsbench.predictors.ann_stack import train_and_predict
+
+        return train_and_predict(self, cases, device)

@@ -1,0 +1,107 @@
+"""The tables behind the scoreboard: the details of each data set, mean ranks and panels."""
+
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+
+from fsbench.analysis.cells import Cell, standings
+from fsbench.analysis.consensus import consensus, frequencies
+from fsbench.analysis.overview import Outline, Ranking, deciding_metric, distinct
+from fsbench.data.dataset import Dataset
+from fsbench.report.document import Column, Entry, Table, number_column, text_column
+from fsbench.report.phrases import (
+    MISSING,
+    classifier_name,
+    listing,
+    metric_name,
+    number,
+    p_clause,
+    p_value,
+    percent,
+    seconds,
+    span,
+)
+
+NOT_BY_MERIT = {
+    "a random tie-break chose": attrgetter("tied"),
+    "were filled in because the method chose too few": attrgetter("filled"),
+}
+
+
+def detail_table(outline: Outline, data: Dataset) -> Table:
+    metric = deciding_metric(data)
+    cells = [
+        cell
+        for top in outline.featured_sizes(data.name)
+        for cell in sorted(outline.selectors(data.name, top), key=lambda cell: -cell.mean(metric))
+    ] + outline.all_features(data.name)
+    standing_of = standings(cells, metric)
+    p = [p_value(standing_of[c].p_holm) if c in standing_of else MISSING for c in cells]
+    stabilities = [cell.stability for cell in cells]
+    intervals = (cell.interval(metric) for cell in cells)
+    scored = f"{metric_name(metric).capitalize()} (%)"
+    columns = [
+        number_column(scored, (percent(cell.mean(metric)) for cell in cells)),
+        number_column("95% CI", (span(100 * a, 100 * b, ".1f") for a, b in intervals)),
+        number_column("p (Holm)", p),
+        number_column("Jaccard", (number(cell.jaccard) for cell in cells)),
+        number_column("Nogueira", (number(it.value, "z.2f") for it in stabilities)),
+        number_column("95% CI", (span(it.low, it.high, "z.2f") for it in stabilities)),
+        number_column(
+            "Time (s)", (seconds(c.seconds) if c.is_selection else MISSING for c in cells)
+        ),
+    ]
+    notes = []
+    if data.informative is not None:
+        found = (number(cell.true_found, ".1f") for cell in cells)
+        columns.append(number_column(f"True of {len(data.informative)}", found))
+    for what, count_of in NOT_BY_MERIT.items():
+        if some := [c for c in cells if count_of(c) >= 0.05 and c.run.method != "random"]:
+            counts = listing(f"{count_of(c):.1f} of {c.top} for {c.label}" for c in some)
+            notes.append(f"Features that {what}, on average: {counts}.")
+    if len({cell.repeats for cell in cells}) > 1:
+        columns.append(number_column("Repeats", (str(cell.repeats) for cell in cells)))
+    stubs = [
+        number_column("K", (str(cell.top) for cell in cells)),
+        text_column("Method", (cell.label for cell in cells)),
+    ]
+    return Table(
+        f"{data.name}: the selectors in detail, {classifier_name(outline.classifiers)}",
+        stubs,
+        columns,
+        notes,
+    )
+
+
+def rank_table(rankings: Sequence[Ranking], labels: Iterable[str]) -> Table:
+    ranked = distinct(label for ranking in rankings for label in ranking.mean_ranks)
+    columns = [
+        number_column(
+            f"K = {ranking.top}",
+            (number(ranking.mean_ranks.get(label, float("nan"))) for label in ranked),
+        )
+        for ranking in rankings
+    ]
+    notes = [
+        f"K = {ranking.top}, {ranking.n_data_sets} data sets: Friedman χ² = {ranking.chi2:.2f}, "
+        f"{p_clause(ranking.p)}; critical difference {ranking.critical_difference:.2f}."
+        for ranking in rankings
+    ]
+    if left_out := [label for label in labels if label not in ranked]:
+        notes.append(f"Not ranked, for want of a result on every data set: {listing(left_out)}.")
+    return Table("Mean rank; 1 is best", [text_column("Method", ranked)], columns, notes)
+
+
+def panel_table(cells: Sequence[Cell], seed: int) -> Table:
+    """The consensus panel of each selector, on one data set and at one size."""
+    data, top = cells[0].run.data, cells[0].top
+    columns, notes = (
+        [],
+        ["In brackets: the share of the repeats whose own panel holds the feature."],
+    )
+    for cell in cells:
+        panel, _ = consensus(cell.selections, top, seed)
+        share = frequencies(cell.selections, top)
+        entries = [Entry(data.feature_names[j], aside=f"{share[j]:.0%}") for j in panel]
+        columns.append(Column(cell.label, entries, is_text=True))
+    ranks = number_column("Rank", map(str, range(1, top + 1)))
+    return Table(f"{data.name}: each method's panel of {top}", [ranks], columns, notes)

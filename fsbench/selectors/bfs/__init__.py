@@ -1,0 +1,1 @@
+"""BFS and its four baselines."""

@@ -1,0 +1,96 @@
+"""From a front of trained networks to their scores, one chosen network and a ranking."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from fsbench.outcomes.classes import METRICS, classification_metrics
+from fsbench.selectors.problem import Problem, Ranking
+
+NEGLIGIBLE_WEIGHT = 1e-5
+
+
+@dataclass(frozen=True)
+class Network:
+    """A trained ReLU network, with its objectives f₁ and f₂ on the training rows."""
+
+    weights: Sequence[np.ndarray]  # (in, out)
+    biases: Sequence[np.ndarray]  # (1, out)
+    loss: float
+    penalty: float
+
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        """(n, d) -> (n, C). In float64, so that a row's answer is the same in any company."""
+        sums = np.asarray(X, dtype=np.float64) @ self.weights[0] + self.biases[0]
+        for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
+            sums = np.maximum(sums, 0) @ weight + bias
+        return softmax(sums, axis=1)
+
+    def importances(self) -> np.ndarray:
+        """The L1 norm of each feature's outgoing weights."""
+        return np.abs(self.weights[0]).sum(axis=1)
+
+    def s_score(self) -> float:
+        """The share of the weights and biases that are negligible."""
+        parts = [*self.weights, *self.biases]
+        negligible = sum(np.count_nonzero(np.abs(part) < NEGLIGIBLE_WEIGHT) for part in parts)
+        return float(negligible / sum(part.size for part in parts))
+
+
+@dataclass(frozen=True)
+class Front:
+    """Maps scaled rows (n, d) to every network's class probabilities (networks, n, C)."""
+
+    networks: Sequence[Network]
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        X = np.asarray(X, dtype=np.float64)
+        return np.stack([network.probabilities(X) for network in self.networks])
+
+
+def rank_front(
+    networks: Sequence[Network], problem: Problem, details: Mapping[str, np.ndarray], *, pool: bool
+) -> Ranking:
+    """Choose the most accurate network on the validation rows, with ties going to the sparser.
+
+    The scores add up importances, each network's scaled to a total of 1. With `pool` they cover
+    every network at least halfway from chance to the best, since one very sparse network cannot
+    rank the features that it has zeroed.
+    """
+    assert problem.validation is not None
+    (X, y), front = problem.validation, Front(networks)
+    scored = [classification_metrics(y, probabilities) for probabilities in front(X)]
+    metrics = {name: np.array([scores[name] for scores in scored]) for name in METRICS}
+    objectives = np.array([(network.loss, network.penalty) for network in networks])
+    s_scores = np.array([network.s_score() for network in networks])
+    importances = np.stack([network.importances() for network in networks])
+
+    regions, hits = np.arange(len(networks)), np.rint(metrics["accuracy"] * len(y))
+    is_chosen = regions == np.lexsort((objectives[:, 1], -s_scores, -hits))[0]
+    is_good = 2 * hits >= np.bincount(y).max() + hits.max()  # in rows, so that halfway is exact
+    pooled = importances[is_chosen | (is_good & pool)].astype(np.float64)
+    totals = pooled.sum(axis=1, keepdims=True)
+    return Ranking(
+        (pooled / np.where(totals > 0, totals, 1)).sum(axis=0),
+        details={
+            "front_region": regions,
+            "front_loss": objectives[:, 0],
+            "front_penalty": objectives[:, 1],
+            "front_s_score": s_scores,
+            "front_pareto": is_pareto_optimal(objectives),
+            "front_chosen": is_chosen,
+            "front_importances": importances,
+            **{f"front_validation_{name}": values for name, values in metrics.items()},
+            **details,
+        },
+        predict=front,
+    )
+
+
+def is_pareto_optimal(objectives: np.ndarray) -> np.ndarray:
+    """For each row, whether no other is as low in every column and lower in one."""
+    own, other = objectives[:, None], objectives[None]
+    beaten_by = np.all(other <= own, axis=2) & np.any(other < own, axis=2)
+    return np.count_nonzero(beaten_by, axis=1) == 0

@@ -1,0 +1,1 @@
+"""The selectors that train no network."""

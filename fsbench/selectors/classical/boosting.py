@@ -1,0 +1,51 @@
+"""XGBoost importances."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from fsbench.core.parameters import Count, Positive
+from fsbench.core.seeds import generator
+from fsbench.selectors.base import Selector
+from fsbench.selectors.classical.anova import anova_f
+from fsbench.selectors.problem import Problem, Ranking
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class Boosting(Selector):
+    """Each feature's share of the loss reduction in gradient-boosted trees (XGBoost).
+
+    Features that no tree uses score 0 and follow by ANOVA F. With few rows that is most of them.
+    """
+
+    rounds: Count | None = None
+    depth: Count = 6
+    learning_rate: Positive = 0.3
+    bins: Annotated[int, Field(ge=2)] | None = None
+
+    citation = "Chen and Guestrin, XGBoost: A Scalable Tree Boosting System (2016)"
+
+    def _shape_rules(self, n: int, d: int, n_classes: int) -> dict[str, Any]:
+        # Each round grows a tree for every class, and the first rounds hold nearly all the gain.
+        is_large = n * d * n_classes > 1e7
+        return {"rounds": 30, "bins": 64} if is_large else {"rounds": 100, "bins": 256}
+
+    def _rank(self, problem: Problem) -> Ranking:
+        from xgboost import XGBClassifier
+
+        model = XGBClassifier(
+            n_estimators=self.rounds,
+            max_depth=self.depth,
+            learning_rate=self.learning_rate,
+            max_bin=self.bins,
+            importance_type="total_gain",
+            n_jobs=1,
+            random_state=problem.seed,
+        )
+        # Shuffled, because XGBoost gives equal gains to the first column.
+        columns = generator(problem.seed, "xgb").permutation(problem.X.shape[1])
+        scores = np.empty(len(columns))
+        scores[columns] = model.fit(problem.X[:, columns], problem.y).feature_importances_
+        return Ranking(scores, anova_f(problem.X, problem.y), chosen=int(np.count_nonzero(scores)))

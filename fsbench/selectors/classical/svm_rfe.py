@@ -1,0 +1,50 @@
+"""Recursive feature elimination with a linear support vector machine."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from fsbench.core.parameters import CountOrZero, Positive, Share
+from fsbench.core.seeds import generator
+from fsbench.selectors.base import Selector
+from fsbench.selectors.classical.linear_svm import fit_svm
+from fsbench.selectors.problem import Problem, Ranking
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class SvmRFE(Selector):
+    """Fits a linear SVM, drops the features with the smallest weights, and repeats.
+
+    Each round drops the share `step` of the features left, by Σ_c w_cj², and a single one once only
+    `singly` are left. The last feature dropped ranks first. The SVM is that of scikit-learn's
+    `LinearSVC` with C = `cost`: squared hinge loss, one class against the rest.
+    """
+
+    cost: Positive = 1.0
+    step: Share = 0.1
+    singly: CountOrZero = 100
+
+    has_scores = False
+    citation = (
+        "Guyon, Weston, Barnhill and Vapnik, Gene Selection for Cancer Classification using "
+        "Support Vector Machines (2002)"
+    )
+
+    def _rank(self, problem: Problem) -> Ranking:
+        n, d, C = problem.shape
+        signs = np.where(problem.y == np.arange(C)[:, None], 1.0, -1.0)[int(C == 2) :]
+        # Shuffled, so that equal weights do not fall in column order.
+        left = generator(problem.seed, "svm-rfe").permutation(d)
+        left = left[~problem.scaler.is_constant[left]]
+        X = np.column_stack([problem.X[:, left], np.ones(n)])  # the last weight is the intercept
+        W, scores = np.zeros((len(signs), X.shape[1])), np.full(d, np.nan)
+        with threadpool_limits(1):
+            while len(left):
+                W = fit_svm(X, signs, self.cost, W)
+                order = np.argsort(-np.square(W[:, :-1]).sum(axis=0), kind="stable")
+                scores[left[order]] = -np.arange(len(left))
+                kept = min(max(round((1 - self.step) * len(left)), self.singly), len(left) - 1)
+                left, columns = left[order[:kept]], np.append(order[:kept], -1)
+                X, W = X.take(columns, axis=1), W[:, columns]
+        return Ranking(scores)

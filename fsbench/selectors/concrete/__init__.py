@@ -1,0 +1,1 @@
+"""SCAE and FsNet."""

@@ -1,0 +1,77 @@
+"""LassoNet's network, its training step and its early stopping."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from fsbench.engine.layers import MLP, activation_backward, cross_entropy_grad, product
+from fsbench.engine.stack import Stack
+from fsbench.selectors.lassonet.prox import hierarchical_prox
+
+LEAST_PROGRESS = 0.99
+
+
+class SkipNetwork:
+    """M networks whose logits are x θ + MLP(x).
+
+    V (M, d, H + C) holds the MLP's first layer W beside θ, so that one product serves both and a
+    feature's weights are one row.
+    """
+
+    def __init__(self, stack: Stack, hidden: Sequence[int], hierarchy: float) -> None:
+        d, self.units, self.hierarchy = stack.X.shape[2], hidden[0], hierarchy
+        self.V = stack.uniform("V", d**-0.5, d, self.units + stack.n_classes)
+        self.b = stack.uniform("b", d**-0.5, 1, self.units)
+        self.rest = MLP.start(stack, [*hidden, stack.n_classes], "fan_in")
+        self.V_grad, self.b_grad = torch.zeros_like(self.V), torch.zeros_like(self.b)
+        self.params = [self.V, self.b, *self.rest.params]
+        self.grads = [self.V_grad, self.b_grad, *self.rest.grads]
+
+    def forward(self, x: Tensor) -> Tensor:
+        sums = product(x, self.V)
+        self.first = (sums[..., : self.units] + self.b).relu_()
+        return self.rest.forward(self.first) + sums[..., self.units :]
+
+    def backward(self, x: Tensor, Y: Tensor) -> Tensor:
+        """Fill `grads` with the cross-entropy's gradient on a batch, and return its logits."""
+        logits = self.forward(x)
+        at_logits = cross_entropy_grad(logits, Y)
+        delta = activation_backward(
+            self.rest.backward(at_logits, to_input=True), self.first, "relu"
+        )
+        torch.sum(delta, dim=1, keepdim=True, out=self.b_grad)
+        product(x.mT, torch.cat([delta, at_logits], dim=2), out=self.V_grad)
+        return logits
+
+    def shrink(self, t: Tensor) -> None:
+        """The proximal step, with one t for each model."""
+        hierarchical_prox(self.V, self.units, t.view(-1, 1, 1), self.hierarchy)
+
+    def skip_norms(self) -> Tensor:
+        """‖θ_j‖₂, as (M, d)."""
+        return torch.linalg.vector_norm(self.V[..., self.units :], dim=2)
+
+    def masses(self) -> Tensor:
+        """‖θ_j‖₂ + hierarchy · ‖W_j‖₁, as (M, d). A proximal step lowers each by exactly t."""
+        return self.skip_norms() + self.hierarchy * self.V[..., : self.units].abs().sum(dim=2)
+
+
+class Patience:
+    """Each model's early stopping, kept on the device."""
+
+    def __init__(self, objective: Tensor, patience: int, most_epochs: int) -> None:
+        self.best, self.patience, self.most_epochs = objective.clone(), patience, most_epochs
+        self.idle, self.epochs = torch.zeros_like(objective), torch.zeros_like(objective)
+
+    def has_run_out(self, objective: Tensor) -> Tensor:
+        """Count an epoch that ended at `objective`, (M,)."""
+        is_better = objective < LEAST_PROGRESS * self.best
+        torch.where(is_better, objective, self.best, out=self.best)
+        self.idle.add_(1).mul_(~is_better)
+        return (self.idle >= self.patience) | (self.epochs.add_(1) >= self.most_epochs)
+
+    def restart(self, which: Tensor, objective: Tensor) -> None:
+        torch.where(which, objective, self.best, out=self.best)
+        self.idle.mul_(~which)
+        self.epochs.mul_(~which)

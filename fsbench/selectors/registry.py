@@ -1,0 +1,39 @@
+"""The table of built-in methods. Importing it imports none of them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fsbench.selectors.base import Selector
+
+BUILT_IN = {
+    "sabce": "sabce.selector:SABCE",
+    "sbce": "sabce.selector:SBCE",
+    "sieve": "sieve.selector:Sieve",
+    "ridge-rfe": "classical.ridge_rfe:RidgeRFE",
+    "bfs": "bfs.selector:BFS",
+    "bfs-init": "bfs.baselines:BFSInit",
+    "moo-mtl": "bfs.baselines:MooMTL",
+    "sgl-nn": "bfs.baselines:SglNN",
+    "l1-nn": "bfs.baselines:L1NN",
+    "stg": "stg.selector:STG",
+    "lassonet": "lassonet.selector:LassoNet",
+    "scae": "concrete.scae:SCAE",
+    "fsnet": "concrete.fsnet:FsNet",
+    "anova": "classical.anova:Anova",
+    "mi": "classical.mutual_information:MutualInformation",
+    "mrmr": "classical.mrmr:MRMR",
+    "relieff": "classical.relieff:ReliefF",
+    "lasso": "classical.lasso:LassoPath",
+    "svm-rfe": "classical.svm_rfe:SvmRFE",
+    "rf": "classical.forest:Forest",
+    "xgb": "classical.boosting:Boosting",
+    "hsic-lasso": "classical.hsic_lasso:HSICLasso",
+    "random": "classical.controls:RandomFeatures",
+    "all": "classical.controls:AllFeatures",
+}
+
+
+def built_in(name: str) -> type["Selector"]:
+    module, class_name = BUILT_IN[name].split(":")
+    return getattr(import_module(f"fsbench.selectors.{module}"), class_name)

@@ -1,0 +1,1 @@
+"""SABCE and SBCE."""

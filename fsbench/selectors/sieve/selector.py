@@ -1,0 +1,116 @@
+"""Backward elimination inside a noisy network."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fsbench.core.parameters import Count, NonNegative, Positive, Widths
+from fsbench.core.seeds import derive_seed
+from fsbench.engine.loop import Loop, Noise, Schedule, require_finite, take_rows
+from fsbench.engine.stack import Stack
+from fsbench.selectors.problem import Problem, Ranking
+from fsbench.selectors.sieve.network import SieveNetwork
+from fsbench.selectors.stacked import StackedSelector
+
+ROUNDS = 100
+LAST_FEATURES = 5
+WARM_UP = 0.05  # the share of the steps before the first drop
+SLOW_END = 1.5  # 1 would be a geometric fall; more gives the cheap, late rounds a larger share
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class Sieve(StackedSelector):
+    """Network whose inputs compete against noise, while the weakest are dropped round by round.
+
+    With gates ĝ, scaled to a root mean square of 1, and ε standard normal, it minimises
+
+        class-balanced cross-entropy(MLP(x ⊙ ĝ + noise · ε))
+
+    After each round it drops the features with the least |ĝ_j| · ‖W_j‖, averaged over `voters`
+    networks. A feature's score is the share of the rounds that it lasted.
+    """
+
+    noise: NonNegative | None = None
+    hidden: Widths | None = None
+    steps: Count | None = None
+    learning_rate: Positive | None = None
+    voters: Count | None = None
+    batch_size: Count = 256
+    weight_decay: NonNegative = 0.1
+
+    stackable = ("noise",)
+    grid: ClassVar = {"noise": (0.5, 1.0, 1.5, 2.0, 3.0), "hidden": [(32,), (64,), (128,), (256,)]}
+
+    def _shape_rules(self, n: int, d: int, n_classes: int) -> dict[str, Any]:
+        """Few rows need much noise, a narrow network, few steps and several opinions."""
+        tallness = n / (n + 400)
+        return {
+            "noise": round(2 * 0.5**tallness, 2),
+            "hidden": (8 * round(4 * 8**tallness),),
+            "steps": 400 + round(14000 * n / (n + 2500)),
+            "learning_rate": round(0.01 * 0.3**tallness, 4),
+            "voters": round(3 - 2 * tallness),
+        }
+
+    def _model_bytes(self, n: int, d: int, n_classes: int) -> float:
+        assert self.hidden and self.voters  # noqa: PT018
+        return 4 * self.voters * d * (2 * n + 4 * min(n, self.batch_size) + 6 * self.hidden[0])
+
+    def _rank_stack(self, stack: Stack, problems: Sequence[Problem]) -> list[Ranking]:
+        assert self.hidden and self.voters and self.steps and self.learning_rate  # noqa: PT018
+        (_, n, d), voters = stack.X.shape, self.voters
+        per_voter = partial(torch.repeat_interleave, repeats=voters, dim=0)
+        sigma = per_voter(self._per_model("noise", stack, problems))
+        seeds = [derive_seed(seed, "voter", v) for seed in stack.seeds for v in range(voters)]
+        stack = Stack(per_voter(stack.X), per_voter(stack.y), stack.n_classes, seeds)
+        net = SieveNetwork(stack, self.hidden, self.learning_rate, self.weight_decay)
+        B, X, Y = min(self.batch_size, n), stack.X, stack.one_hot()
+        Y *= n / (B * stack.n_classes * Y.sum(dim=1, keepdim=True))  # every class weighs the same
+        noise, batches = Noise(stack, B * d, "normal"), _batches(stack, B, self.steps)
+
+        def step() -> None:
+            rows = batches.next() if batches else None
+            x, y = (X, Y) if rows is None else (take_rows(X, rows), take_rows(Y, rows))
+            net.step(x, y, noise.draw(B, x.shape[2]), sigma)
+
+        alive = torch.arange(d, device=stack.device).repeat(len(problems), 1)
+        scores, done = torch.zeros_like(alive, dtype=torch.float64), 0
+        for number, survivors in _rounds(d):
+            until = math.ceil(self.steps * (WARM_UP + (1 - WARM_UP) * number / ROUNDS))
+            Loop(step, stack.device).run(until - done)
+            done, votes = until, net.strengths().double()
+            votes = (votes / votes.mean(dim=1, keepdim=True)).unflatten(0, (-1, voters)).mean(dim=1)
+            scores.scatter_(1, alive, (number - 1 / (1 + votes)) / ROUNDS)  # votes order a round
+            kept = votes.topk(survivors, sorted=False).indices.sort().values
+            alive, kept = alive.gather(1, kept), per_voter(kept)
+            X = X.gather(2, kept[:, None].expand(-1, n, -1))
+            net.keep(kept)
+        require_finite(scores)
+        return list(map(Ranking, scores.cpu().numpy()))
+
+
+def _rounds(d: int) -> list[tuple[int, int]]:
+    """The number of each round that ends in a drop, and how many features outlive it."""
+    numbers, last = np.arange(1, ROUNDS + 1), max(min(d - 1, LAST_FEATURES), 1)
+    counts = np.rint(last * (d / last) ** (1 - numbers / ROUNDS) ** SLOW_END).astype(int)
+    drops = np.diff(counts, prepend=d + 1) < 0
+    return list(zip(numbers[drops].tolist(), counts[drops].tolist(), strict=True))
+
+
+def _batches(stack: Stack, size: int, steps: int) -> Schedule | None:
+    """Rows for each step, from one shuffle after another; None for a full batch."""
+    n = stack.X.shape[1]
+    if size == n:
+        return None
+
+    def shuffles(generator: torch.Generator) -> Tensor:
+        epochs = [torch.randperm(n, generator=generator) for _ in range(-(-steps * size // n))]
+        return torch.cat(epochs)[: steps * size].view(steps, size)
+
+    return Schedule(stack.draw("batches", shuffles).transpose(0, 1))

@@ -1,0 +1,50 @@
+"""A task is the unit of work that a pool hands to a worker."""
+
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from fsbench.core.errors import FsbenchError, InputError, RunError
+from fsbench.store import Record
+from fsbench.study.jobs import Cell
+from fsbench.study.work.rows import Table
+
+Outcome = list[Record] | FsbenchError
+
+WORKER_DIED = "Its worker process died again and again; if memory ran out, try fewer --jobs."
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    table: Table
+    cells: Sequence[Cell]
+    on_gpu: bool
+    cost: float  # very roughly, seconds of one core
+    memory: float  # roughly, bytes
+
+
+class Pool(Protocol):
+    @property
+    def gpus(self) -> int:
+        """How many workers have a GPU to train on."""
+
+    def run(self, tasks: Sequence[Task], wanted: Iterable[Task]) -> Iterator[tuple[Task, Outcome]]:
+        """Give each outcome as it arrives. `wanted` yields those of `tasks` still worth running."""
+
+
+def perform(table: Table, cells: Sequence[Cell], device: str) -> Outcome:
+    """An error comes back as a value, so that one method's failure does not end the study."""
+    from fsbench.study.work.perform import compute
+
+    try:
+        return compute(table, cells, device)
+    except (Exception, SystemExit) as error:
+        cause = (
+            str(error) if isinstance(error, FsbenchError) else f"{type(error).__name__}: {error}"
+        )
+        failure = (InputError if isinstance(error, InputError) else RunError)(
+            " ".join(cause.split())
+        )
+        failure.add_note(traceback.format_exc())  # for --debug; a traceback does not pickle
+        return failure

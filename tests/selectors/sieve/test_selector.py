@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+import torch
+from sklearn.linear_model import Ridge
+from sklearn.utils.estimator_checks import check_estimator
+from torch.nn.functional import cross_entropy
+
+from fsbench import Sieve
+from fsbench.selectors.classical.ridge_rfe import RidgeRFE
+from fsbench.selectors.sieve.network import SieveNetwork
+from tests.helpers import planted, problem, stack_of
+
+
+def test_steps_match_autograd_before_and_after_a_drop():
+    stack = stack_of([problem(n=13, d=8)])
+    x, y, weights = stack.X[0], stack.y[0], 1 / torch.bincount(stack.y[0]) / 3
+    net = SieveNetwork(stack, (6,), 0.01, 0.1)
+    W, V, b, c = (param[0].clone().requires_grad_() for param in net.mlp.params)
+    gates, alive = torch.ones(8, requires_grad=True), torch.arange(8)
+    groups = [{"params": [W, V, b, c], "weight_decay": 0.1}, {"params": [gates], "weight_decay": 0}]
+    optimiser = torch.optim.AdamW(groups, 0.01)
+    for step in range(10):
+        if step == 5:
+            alive = torch.tensor([0, 1, 4, 6])
+            net.keep(alive[None])
+        noise = stack.normal(f"noise {step}", 1.0, 13, len(alive))
+        net.step(stack.X[:, :, alive], stack.one_hot() * weights, noise, stack.column([2.0]))
+        unit = gates[alive] / gates[alive].square().mean().sqrt()
+        logits = ((x[:, alive] * unit + 2 * noise[0]) @ W[alive] + b).relu() @ V + c
+        optimiser.zero_grad()
+        cross_entropy(logits, y, weight=weights).backward()
+        optimiser.step()
+    assert net.mlp.weights[0].shape == (1, 4, 6)
+    unit = gates[alive] / gates[alive].square().mean().sqrt()
+    assert unit.std() > 0.01
+    torch.testing.assert_close(net.strengths()[0], unit * W[alive].norm(dim=1), rtol=1e-4, atol=0)
+
+
+def test_it_finds_features_that_matter_only_together():
+    X, _ = planted(n=400, d=30, informative=())
+    X[:, [4, 9]] = np.sign(X[:, [4, 9]])
+    selector = Sieve(2, steps=600, random_state=0).fit(X, X[:, 4] == X[:, 9])
+    assert list(selector.get_support(indices=True)) == [4, 9]
+
+
+def test_a_rare_class_gets_its_feature():
+    X, y = planted(n=200, d=30, informative=range(10), shift=1.0)
+    y[:5], X[:5, 20] = 2, 4
+    assert Sieve(5, steps=300, random_state=0).fit(X, y).get_support()[20]
+
+
+def test_its_scores_give_its_order():
+    selector = Sieve(steps=50, random_state=0).fit(*planted(d=300))
+    assert list(selector.order_) == list(np.argsort(-selector.feature_importances_))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"noise": 0},
+        {"hidden": 5},
+        {"steps": 9},
+        {"learning_rate": 0.1},
+        {"voters": 1},
+        {"batch_size": 9},
+        {"weight_decay": 9},
+    ],
+    ids=str,
+)
+def test_each_option_has_an_effect(change):
+    usual = {"steps": 30, "random_state": 0}
+    first, second = (Sieve(**each).fit(*planted()).order_ for each in (usual, usual | change))
+    assert list(first) != list(second)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+def test_it_is_a_scikit_learn_estimator():
+    check_estimator(Sieve(1, steps=3))
+
+
+@pytest.mark.parametrize("shape", [(15, 60), (90, 20)])
+def test_ridge_elimination_equals_a_loop_over_scikit_learns_ridge(shape):
+    task = problem(*shape)
+    alive, fallen = list(range(shape[1])), []
+    for m in np.geomspace(shape[1], 5, 5).round().astype(int):
+        alive, fallen = alive[:m], alive[m:] + fallen
+        W = Ridge(alpha=3 * m).fit(task.X[:, alive].astype(float), np.eye(3)[task.y]).coef_
+        alive = [alive[j] for j in np.argsort(-np.linalg.norm(W, axis=0))]
+    (ranking,) = RidgeRFE(rounds=4)._rank_all([task])
+    assert list(ranking.order(task)[0]) == alive + fallen
