@@ -4,7 +4,7 @@ import warnings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # before NumPy loads: CPU figures are for one core
 
-from benchmarks import authors, commands, growth, loading, shortcuts, timing, training
+from benchmarks import authors, commands, growth, loading, shortcuts, solvers, timing, training
 from fsbench.core.errors import FsbenchWarning
 from fsbench.study.work.environment import environment
 
@@ -12,6 +12,7 @@ PARTS = {
     "training": training.main,
     "growth": growth.main,
     "shortcuts": shortcuts.main,
+    "solvers": solvers.main,
     "answers": commands.answers,
     "workers": commands.workers,
     "cluster": commands.cluster,

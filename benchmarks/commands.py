@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.timing import markdown
-from fsbench.store import Store
+from fsbench.store.files import Store
 
 ON_GLIOMA = "--data GLIOMA --device cpu"
 CHEAP_REPEATS = 5000  # a fit and an evaluation each

@@ -10,7 +10,8 @@ import torch
 from benchmarks import floors, plain, plain_bfs
 from benchmarks.timing import alone, generated, markdown, per_epoch
 from fsbench import BFS, SABCE
-from fsbench.predictors.registry import ANN, Case
+from fsbench.predictors.ann import ANN
+from fsbench.predictors.base import Case
 from fsbench.selectors.problem import Problem
 
 GPU_REPEATS = 20

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fsbench.data import load
+    from fsbench.data.loading import load
     from fsbench.selectors.bfs.selector import BFS
     from fsbench.selectors.sabce.selector import SABCE
     from fsbench.selectors.sieve.selector import Sieve
@@ -16,7 +16,7 @@ _HOMES = {
     "BFS": "fsbench.selectors.bfs.selector",
     "SABCE": "fsbench.selectors.sabce.selector",
     "Sieve": "fsbench.selectors.sieve.selector",
-    "load": "fsbench.data",
+    "load": "fsbench.data.loading",
 }
 
 

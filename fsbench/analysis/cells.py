@@ -16,7 +16,9 @@ from fsbench.analysis.statistics import ALPHA, DECIMALS, Estimate, corrected_mea
 from fsbench.core.grouping import grouped
 from fsbench.core.ranking import count_tied
 from fsbench.outcomes.classes import METRICS
-from fsbench.study.results import Results, Run, Selection
+from fsbench.store.records import Selection
+from fsbench.study.cuts import Cut
+from fsbench.study.results import Results, Run
 
 EVALUATE_COLUMNS = (
     *("data", "method", "variant", "top", "classifier", "repeats"),
@@ -35,8 +37,12 @@ class Cell:
     """One run at one panel size, scored by one classifier or by the mean of several."""
 
     run: Run
-    top: int
+    cut: Cut
     classifiers: tuple[str, ...]
+
+    @property
+    def top(self) -> int:
+        return self.cut.size
 
     @property
     def data(self) -> str:
@@ -48,19 +54,19 @@ class Cell:
 
     @property
     def is_selection(self) -> bool:
-        return self.run.method != "all"
+        return self.cut.selects
 
     @cached_property
     def repeats(self) -> int:
-        return min(len(self.run.evaluations[self.top, name]) for name in self.classifiers)
+        return min(len(self.run.evaluations[self.cut, name]) for name in self.classifiers)
 
     @property
-    def selections(self) -> list[Selection]:
-        return self.run.selections[self.top][: self.repeats]
+    def selections(self) -> Sequence[Selection]:
+        return self.run.selections[self.cut][: self.repeats]
 
     @property
     def panels(self) -> list[np.ndarray]:
-        return self.run.panels(self.top)[: self.repeats]
+        return self.run.panels(self.cut)[: self.repeats]
 
     @cached_property
     def test_to_train(self) -> float:
@@ -69,7 +75,7 @@ class Cell:
 
     def scores(self, metric: str = "accuracy") -> np.ndarray:
         """One score for each repeat."""
-        evaluations = (self.run.evaluations[self.top, name] for name in self.classifiers)
+        evaluations = (self.run.evaluations[self.cut, name] for name in self.classifiers)
         table = [[one.metrics[metric] for one in row[: self.repeats]] for row in evaluations]
         return np.mean(table, axis=0)
 
@@ -161,14 +167,14 @@ def standings(cells: Iterable[Cell], metric: str = "accuracy") -> dict[Cell, Sta
     }
 
 
-def measured_cells(results: Results) -> list[Cell]:
+def cells_of(run: Run) -> list[Cell]:
     return [
-        Cell(run, top, (classifier,))
-        for run in results.runs
-        for top in sorted(run.selections)
-        for classifier in results.classifiers
-        if run.evaluations.get((top, classifier))
+        Cell(run, cut, (name,)) for cut in run.cuts for of, name in run.evaluations if of == cut
     ]
+
+
+def measured_cells(results: Results) -> list[Cell]:
+    return [cell for run in results.runs for cell in cells_of(run)]
 
 
 def cell_rows(results: Results) -> list[dict[str, Any]]:
@@ -178,22 +184,19 @@ def cell_rows(results: Results) -> list[dict[str, Any]]:
     return [_row(cell, standing_of.get(cell), results.seed) for cell in cells]
 
 
+def evaluation_row(cell: Cell) -> dict[str, Any]:
+    row = cell.run.names | {metric: cell.mean(metric) for metric in METRICS}
+    row |= {"top": cell.top, "classifier": cell.classifiers[0], "repeats": cell.repeats}
+    row["std"] = float(cell.scores().std(ddof=1)) if cell.repeats > 1 else math.nan
+    row["ci_low"], row["ci_high"] = cell.interval()
+    return {column: row[column] for column in EVALUATE_COLUMNS}
+
+
 def _row(cell: Cell, standing: Standing | None, seed: int) -> dict[str, Any]:
     run, truth = cell.run, cell.run.data.informative
-    low, high = cell.interval()
     behind = standing.behind if standing else Estimate(math.nan)
     devices = {selection.environment.get("device", "") for selection in cell.selections}
-    row = {
-        "data": cell.data,
-        "method": run.method,
-        "variant": run.variant,
-        "top": cell.top,
-        "classifier": cell.classifiers[0],
-        "repeats": cell.repeats,
-        **{metric: cell.mean(metric) for metric in METRICS},
-        "std": float(cell.scores().std(ddof=1)) if cell.repeats > 1 else math.nan,
-        "ci_low": low,
-        "ci_high": high,
+    return evaluation_row(cell) | {
         "best": standing.best.label if standing else "",
         "behind_best": behind.value,
         "behind_low": behind.low,
@@ -213,4 +216,3 @@ def _row(cell: Cell, standing: Standing | None, seed: int) -> dict[str, Any]:
         "device": "; ".join(sorted(devices)),
         "shortcuts": "; ".join(run.shortcuts),
     }
-    return {column: row[column] for column in (*EVALUATE_COLUMNS, *FURTHER_COLUMNS)}

@@ -1,20 +1,21 @@
 """A panel of features, from one repeat or as the consensus of many."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from fsbench.core.ranking import count_tied, order_features
-from fsbench.study.results import Selection
+from fsbench.store.records import Selection
 
 
-def frequencies(selections: list[Selection], top: int) -> np.ndarray:
+def frequencies(selections: Sequence[Selection], top: int) -> np.ndarray:
     """The share of repeats whose own top K holds each feature."""
     chosen = np.concatenate([selection.order[:top] for selection in selections])
     return np.bincount(chosen, minlength=len(selections[0].order)) / len(selections)
 
 
-def consensus(selections: list[Selection], top: int, seed: int) -> tuple[np.ndarray, int]:
+def consensus(selections: Sequence[Selection], top: int, seed: int) -> tuple[np.ndarray, int]:
     """The top K by frequency, then by mean rank, and how many of them a tie decided."""
     mean_rank = np.mean([np.argsort(selection.order) for selection in selections], axis=0)
     order, levels = order_features([frequencies(selections, top), -mean_rank], seed)
@@ -22,7 +23,7 @@ def consensus(selections: list[Selection], top: int, seed: int) -> tuple[np.ndar
 
 
 def panel_rows(
-    panel: np.ndarray, names: list[str], scored_by: list[Selection], frequency: np.ndarray
+    panel: np.ndarray, names: list[str], scored_by: Sequence[Selection], frequency: np.ndarray
 ) -> list[dict[str, Any]]:
     """The rows of `fsbench select`."""
     scores = [selection.scores[panel] for selection in scored_by if selection.scores is not None]

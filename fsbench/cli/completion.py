@@ -10,9 +10,9 @@ def methods(incomplete: str) -> list[str]:
 
 
 def classifiers(incomplete: str) -> list[str]:
-    from fsbench.predictors.registry import CLASSIFIERS
+    from fsbench.predictors.registry import PREDICTORS
 
-    return _continuations(incomplete, CLASSIFIERS)
+    return _continuations(incomplete, PREDICTORS)
 
 
 def _continuations(typed: str, names: Iterable[str]) -> list[str]:

@@ -12,7 +12,7 @@ from fsbench.cli.output import say
 from fsbench.core.errors import FsbenchError, InputError
 
 # Importing a command registers it; --help lists them in this order.
-for _name in ("fetch", "inspect", "train", "select", "evaluate", "compare", "plot", "listings"):
+for _name in ("data", "one_method", "reports", "listings"):
     import_module(f"fsbench.cli.commands.{_name}")
 
 

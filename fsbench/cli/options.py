@@ -5,15 +5,16 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import typer
 
 from fsbench.cli import completion
 from fsbench.core.errors import InputError
+from fsbench.core.flags import Flag
+from fsbench.data.options import ReadOptions
 
 if TYPE_CHECKING:
-    from fsbench.study.session import Resources
     from fsbench.study.spec import Study
 
 
@@ -56,51 +57,24 @@ def listed(values: list[str] | None) -> list[str]:
     return list(dict.fromkeys(item.strip() for item in items if item.strip()))
 
 
-@dataclass(frozen=True)
-class FileOptions:
-    target: Annotated[str | None, option("COL", "The column of class labels.", "--target")] = None
-    labels: Annotated[
-        str | None, option("FILE", "A file of labels, joined by sample id.", "--labels")
-    ] = None
-    transpose: Annotated[bool, flag("--transpose", "The file has features in rows.")] = False
-    id: Annotated[str | None, option("COL", "The column of sample ids.", "--id")] = None
-    groups: Annotated[
-        str | None, option("COL", "Rows of one group stay on one side of a split.", "--groups")
-    ] = None
-    drop: Annotated[list[str] | None, option("COL,…", "Columns to leave out.", "--drop")] = None
-    keep: Annotated[
-        list[str] | None, option("COL,…", "Covariates that every classifier gets.", "--keep")
-    ] = None
-    sheet: Annotated[str | None, option("NAME", "The sheet of a workbook.", "--sheet")] = None
-
-    def keywords(self) -> dict[str, Any]:
-        """As `fsbench.load` takes them."""
-        return asdict(self) | {"drop": tuple(listed(self.drop)), "keep": tuple(listed(self.keep))}
-
-    def sources(self, names: list[str]) -> list[dict[str, Any]]:
-        """Where files and named sets are mixed, the options are for the files."""
-        files = [name for name in names if Path(name).is_file()] or names
-        return [{"path": name} | (self.keywords() if name in files else {}) for name in names]
+def sources(names: list[str], options: ReadOptions) -> list[dict[str, Any]]:
+    """Where files and named sets are mixed, the options are for the files."""
+    files = [name for name in names if Path(name).is_file()] or names
+    return [{"path": name} | (options.stated() if name in files else {}) for name in names]
 
 
 @dataclass(frozen=True)
 class ProtocolOptions:
-    repeats: Annotated[int | None, option("N", "Splits; 20 by default.", "--repeats")] = None
-    seed: Annotated[int | None, option("N", "Seeds every draw; 0 by default.", "--seed")] = None
+    repeats: Annotated[int | None, Flag("N", "Splits; 20 by default.")] = None
+    seed: Annotated[int | None, Flag("N", "Seeds every draw; 0 by default.")] = None
     set: Annotated[
         list[str] | None,
-        option("KEY=VALUE", "A parameter; METHOD.KEY or ann.KEY scopes it. Repeatable.", "--set"),
+        Flag("KEY=VALUE", "A parameter; METHOD.KEY or ann.KEY scopes it. Repeatable."),
     ] = None
-    preset: Annotated[str | None, option("NAME", "A named setting, such as quick.", "--preset")] = (
-        None
-    )
-    tune: Annotated[bool, flag("--tune", "Choose parameters on held-out training rows.")] = False
-    budget: Annotated[
-        int | None, option("N", "Settings that --tune tries; 12 by default.", "--budget")
-    ] = None
-    train_share: Annotated[
-        float | None, option("SHARE", "The share of rows to train on, as 0.7.", "--train-share")
-    ] = None
+    preset: Annotated[str | None, Flag("NAME", "A named setting, such as quick.")] = None
+    tune: Annotated[bool, Flag("", "Choose parameters on held-out training rows.")] = False
+    budget: Annotated[int | None, Flag("N", "Settings that --tune tries; 12 by default.")] = None
+    train_share: Annotated[float | None, Flag("SHARE", "The share of rows to train on.")] = None
 
     def study(self, base: dict[str, Any] | None = None, **fields: Any) -> "Study":
         """The study with these fields, where the options that were given replace `base`'s."""
@@ -118,26 +92,17 @@ class ProtocolOptions:
             raise InputError("--budget limits tuning; add --tune, or leave it out.")
         return study
 
-    def study_of_one(self, method: str, data: str, files: FileOptions, **fields: Any) -> "Study":
-        return self.study(methods=[method], data=files.sources([data]), baselines=False, **fields)
+    def study_of_one(self, method: str, data: str, files: ReadOptions, **fields: Any) -> "Study":
+        return self.study(methods=[method], data=sources([data], files), baselines=False, **fields)
 
 
-@dataclass(frozen=True)
-class ResourceOptions:
-    device: Annotated[str, option("auto|cpu|cuda[:N]", "Where networks train.", "--device")] = (
-        "auto"
-    )
-    jobs: Annotated[
-        int | None, option("N", "CPU workers; one for each core by default.", "--jobs", min=1)
-    ] = None
-    cluster: Annotated[
-        str | None, option("ADDRESS", "A Dask scheduler, or local to start one.", "--cluster")
-    ] = None
-
-    def resources(self) -> "Resources":
-        from fsbench.study.session import Resources
-
-        return Resources(**asdict(self))
+def _as_option(field: inspect.Parameter) -> inspect.Parameter:
+    kind, about = get_args(field.annotation)
+    name = "--" + field.name.replace("_", "-")
+    info = typer.Option(name, metavar=about.metavar or None, help=about.help, min=about.least)
+    if field.default == ():
+        return field.replace(default=None, annotation=Annotated[list[str] | None, info])
+    return field.replace(annotation=Annotated[kind, info])
 
 
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -146,14 +111,16 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
     parameters = [p for name, p in own.items() if name not in groups]
-    parameters += [p for group in members.values() for p in group.values()]
+    parameters += [_as_option(p) for group in members.values() for p in group.values()]
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters.append(inspect.Parameter("debug", keyword, default=False, annotation=Debug))
 
     @wraps(command)
     def wrapper(debug: bool, **values: Any) -> None:
         for name, group in groups.items():
-            values[name] = group(**{field: values.pop(field) for field in members[name]})
+            given = {field: values.pop(field) for field in members[name]}
+            lists = {f: listed(v) for f, v in given.items() if members[name][f].default == ()}
+            values[name] = group(**given | lists)
         command(**values)
 
     signature = inspect.Signature([p.replace(kind=keyword) for p in parameters])

@@ -33,18 +33,12 @@ def _or_none(value: Any) -> Any:
 
 
 def _print_table(columns: Sequence[str], cells: Sequence[Sequence[Any]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text  # not markup: a feature may be named [Ca2+]
+    from fsbench.report.formats.terminal import grid, rendered
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for position, column in enumerate(columns):
-        is_text = any(isinstance(row[position], str) for row in cells)
-        table.add_column(Text(column), justify="left" if is_text else "right", overflow="fold")
-    for row in cells:
-        table.add_row(*(Text(_spelled(value)) for value in row))
-    Console().print(table)
+    values = [[row[position] for row in cells] for position in range(len(columns))]
+    is_text = [any(isinstance(value, str) for value in column) for column in values]
+    table = grid(columns, [list(map(_spelled, column)) for column in values], is_text)
+    sys.stdout.write("\n".join(rendered(table)) + "\n")
 
 
 def _spelled(value: Any) -> str:

@@ -1,26 +1,101 @@
-"""`fsbench plot`: an analysis as a figure, with its numbers and the command that made it."""
+"""`fsbench plot`: the runs behind each of the SABCE paper's analyses, and their files."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fsbench.commands import plot_runs
+import numpy as np
+
+from fsbench.core.errors import InputError
 from fsbench.core.files import write_file
+from fsbench.core.seeds import derive_seed
 from fsbench.core.text import csv_text
+from fsbench.protocols.splitting import Split, hold_out, sample_rows
 from fsbench.report.document import Block, Command, Paragraph, Picture
 from fsbench.report.figures.saving import save_figure
 from fsbench.report.figures.style import drawing
 from fsbench.report.formats.markdown import markdown
 from fsbench.report.methods_text import provenance
-from fsbench.report.papers.plots import bottleneck, gates, overlap, size_curve
-from fsbench.study.results import Results
-from fsbench.study.session import Resources
+from fsbench.report.papers.plots import bottleneck, gates, size_curve
+from fsbench.study.cuts import cuts_for
+from fsbench.study.parameters import flattened
+from fsbench.study.plan import plan_study
+from fsbench.study.pools.resources import Resources
+from fsbench.study.results import Run, raise_failure
+from fsbench.study.run_spec import RunSpec
+from fsbench.study.runner import Runner
+from fsbench.study.session import gather, open_runner
 from fsbench.study.spec import Study
 
+MODEL_SEEDS = 5
+CURVE_SIZES = (2, 5, 10, 20, 50, 100, 200)
+CURVE_REPEATS = 5
+MU_VALUES = [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
+BOTTLENECK = {"hidden": [100, 2], "gates": False, "learning_rate": 0.008}
+HELD_OUT = 0.2
+
+
+def gate_runs(study: Study, runner: Runner) -> list[Run]:
+    """The first repeat of each run."""
+    specs, _ = plan_study(study.model_copy(update={"repeats": 1}))
+    return runner.select(_scoring_every_feature(specs))
+
+
+def reseeded_runs(study: Study, runner: Runner) -> list[Run]:
+    """Several model seeds on the first repeat's split."""
+    specs = _scoring_every_feature(_plan(study, MODEL_SEEDS))
+    return runner.select(
+        [replace(s, subject=s.subject.on_split(s.subject.split(0))) for s in specs]
+    )
+
+
+def accuracy_runs(study: Study, runner: Runner) -> list[Run]:
+    def curve(spec: RunSpec) -> RunSpec:
+        d = spec.subject.data.X.shape[1]
+        sizes = study.top or [min(size, d) for size in CURVE_SIZES]
+        return replace(spec, cuts=cuts_for(spec.selector.method.name, sizes, d))
+
+    return runner.run(list(map(curve, _plan(study, CURVE_REPEATS))))
+
+
+def bottleneck_runs(study: Study, runner: Runner) -> list[Run]:
+    """Networks without gates over a grid of mu1 and mu2. A fifth of the first repeat's training
+    rows is held out as validation rows; the test rows play no part."""
+    if len(study.data) != 1 or len(study.methods) != 1 or study.sweep.keys() - {"mu1", "mu2"}:
+        raise InputError("The bottleneck plot takes one data set, and sweeps only mu1 and mu2.")
+    sweep = {"mu1": MU_VALUES, "mu2": MU_VALUES} | study.sweep
+    update = {"repeats": 1, "sweep": sweep, "set": BOTTLENECK | flattened(study.set)}
+    specs, _ = plan_study(study.model_copy(update=update))
+    subject, selector, data = specs[0].subject, specs[0].selector, specs[0].subject.data
+    if list(np.atleast_1d(selector.params["hidden"]))[-1] != 2:
+        raise InputError("The bottleneck plot needs a last width of 2, as in hidden=100,2.")
+    seed = derive_seed(study.seed, "bottleneck")
+    rows = sample_rows(data.y, subject.split(0).train, selector.max_rows, seed)
+    groups = None if data.groups is None else data.groups[rows]
+    kept, held = hold_out(data.y[rows], groups, HELD_OUT, seed)
+    inner = subject.on_split(Split(rows[kept], rows[held], rows[:0]))
+    return runner.select(
+        [replace(s, subject=inner, selector=replace(s.selector, max_rows=None)) for s in specs]
+    )
+
+
+def _scoring_every_feature(specs: list[RunSpec]) -> list[RunSpec]:
+    for method in (spec.selector.method for spec in specs):
+        if method.ranking != "full":
+            raise InputError(f"{method.name} does not score every feature; choose another.")
+    return specs
+
+
+def _plan(study: Study, usual_repeats: int) -> list[RunSpec]:
+    repeats = study.repeats if "repeats" in study.model_fields_set else usual_repeats
+    return plan_study(study.model_copy(update={"repeats": repeats}))[0]
+
+
 KINDS = {
-    "gates": (plot_runs.gate_runs, gates.analyse),
-    "bottleneck": (plot_runs.bottleneck_runs, bottleneck.analyse),
-    "accuracy": (plot_runs.accuracy_runs, size_curve.analyse),
-    "overlap": (plot_runs.reseeded_runs, overlap.analyse),
+    "gates": (gate_runs, gates.sorted_gates),
+    "bottleneck": (bottleneck_runs, bottleneck.analyse),
+    "accuracy": (accuracy_runs, size_curve.analyse),
+    "overlap": (reseeded_runs, gates.elbow_overlap),
 }
 
 
@@ -29,8 +104,8 @@ def write_analysis(
 ) -> tuple[list[dict[str, Any]], list[Path]]:
     """Its rows, and the files written: NAME.csv, NAME.md, and the figure under NAME/."""
     compute, analyse = KINDS[kind]
-    runs = compute(study, resources)
-    results = Results(study.name, runs, [], ["ann"], study.seed)
+    with open_runner(resources) as runner:
+        results = gather(study, raise_failure(compute(study, runner)))
     with drawing():
         analysis = analyse(results)
         png, pdf = save_figure(analysis.figure, out / study.name, kind)

@@ -1,6 +1,7 @@
 """Listing and deleting what is stored."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,11 @@ from fsbench.core.files import PARTIAL_PREFIX, runs_folder
 from fsbench.core.grouping import partition
 from fsbench.core.seeds import digest
 from fsbench.core.text import folded
-from fsbench.store import Record, Store
-from fsbench.study.jobs import columns_of
+from fsbench.store.files import Store
+from fsbench.store.records import EvaluationRecord, Record, SelectionRecord
+from fsbench.study.cuts import cuts_for
+from fsbench.study.history import read_history
+from fsbench.study.jobs import scored_columns
 
 COLUMNS = ("data", "method", "variant", "seed", "fits", "evaluations", "megabytes")
 SECONDS_UNTIL_ABANDONED = 600
@@ -36,7 +40,7 @@ class Filter:
 
 
 @dataclass(frozen=True)
-class Entry:
+class Listed:
     row: dict[str, Any]
     files: set[Path]
 
@@ -55,48 +59,49 @@ def delete_runs(wanted: Filter) -> list[dict[str, Any]]:
     return [entry.row for entry in doomed]
 
 
-def _entries() -> list[Entry]:
+def _entries() -> list[Listed]:
     store = Store(runs_folder())
-    evaluations = list(store.records("evaluations"))
+    selections, evaluations = read_history(store)
     by_repeat = {_repeat(records[0]): records for records in partition(evaluations, _repeat)}
     entries, owned = [], set()
 
-    def add(names: tuple[Any, ...], fits: list[Record], scored: list[Record]) -> None:
-        files = {store.path(record.kind, record.key) for record in (*fits, *scored)}
+    def add(names: tuple[Any, ...], fits: Sequence[Record], scored: Sequence[Record]) -> None:
+        files = {store.path(each.inputs.kind, each.inputs.key) for each in (*fits, *scored)}
         entries.append(_entry((*names, len(fits), len(scored)), files))
 
-    for fits in partition(store.records("selections"), _names):
-        scored = {e.key: e for f in fits for e in by_repeat.get(_repeat(f), ()) if _scores(e, f)}
+    for fits in partition(selections, _names):
+        scored = {
+            e.inputs.key: e for f in fits for e in by_repeat.get(_repeat(f), ()) if _scores(e, f)
+        }
         owned |= set(scored)
         add(_names(fits[0]), fits, list(scored.values()))
-    for others in partition((e for e in evaluations if e.key not in owned), _names):
+    for others in partition((e for e in evaluations if e.inputs.key not in owned), _names):
         add(_names(others[0]), [], others)
     if waste := _waste(store.folder):
         entries.append(_entry(("", "(damaged or unfinished files)", "", None, 0, 0), waste))
     return sorted(entries, key=lambda entry: [str(value) for value in entry.row.values()])
 
 
-def _entry(values: tuple[Any, ...], files: set[Path]) -> Entry:
+def _entry(values: tuple[Any, ...], files: set[Path]) -> Listed:
     megabytes = sum(file.stat().st_size for file in files) / 1e6
-    return Entry(dict(zip(COLUMNS, (*values, megabytes), strict=True)), files)
+    return Listed(dict(zip(COLUMNS, (*values, megabytes), strict=True)), files)
 
 
 def _names(record: Record) -> tuple[str, str, str, int]:
-    context = record.about["context"]
-    method = record.about["inputs"].get("method", "(other panels)")
-    return context["data"], method, context.get("variant", ""), context["seed"]
+    context, method = record.context, getattr(record.inputs, "method", "(other panels)")
+    return context.data, method, context.variant, context.seed
 
 
 def _repeat(record: Record) -> tuple[str, int, int]:
-    context = record.about["context"]
-    return record.about["inputs"]["data"], context["seed"], context["repeat"]
+    return record.inputs.data, record.context.seed, record.context.repeat
 
 
-def _scores(evaluation: Record, fit: Record) -> bool:
-    columns = columns_of(fit.arrays["order"], evaluation.about["context"]["top"])
-    if len(columns) == len(fit.arrays["order"]) and fit.about["inputs"]["method"] != "all":
+def _scores(evaluation: EvaluationRecord, fit: SelectionRecord) -> bool:
+    d = len(fit.result.order)
+    (cut,) = cuts_for(fit.inputs.method, [evaluation.context.top], d)
+    if cut.selects and cut.size == d:
         return False  # every order has the same whole set
-    return digest(columns) == evaluation.about["inputs"]["columns"]
+    return digest(scored_columns(cut.panel(fit.result))) == evaluation.inputs.columns
 
 
 def _waste(folder: Path) -> set[Path]:

@@ -6,17 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from fsbench.core.errors import InputError, warn
-from fsbench.data import Dataset, load
+from fsbench.data.dataset import Dataset
+from fsbench.data.loading import read_data
+from fsbench.protocols.base import OneSplit
 from fsbench.protocols.splitting import Shares, Split
-from fsbench.study.plan import Subject
+from fsbench.study.run_spec import Subject
 
 
 def with_test_cohort(subject: Subject, path: str, labels: str | None) -> Subject:
     """Features and classes are matched by name. The file is read with the first one's options."""
     assert subject.source
-    first, options = subject.data, subject.source.model_dump(exclude={"path", "groups"})
-    options["labels"] = labels or options["labels"]
-    second = load(path, **options)
+    first, source = subject.data, subject.source
+    second = read_data(path, replace(source, groups=None, labels=labels or source.labels))
     ours, theirs = _common_features(first, second)
     if first.covariate_names != second.covariate_names:
         raise InputError(
@@ -38,7 +39,7 @@ def with_test_cohort(subject: Subject, path: str, labels: str | None) -> Subject
         informative=None,
     )
     split = Split(rows[:n], rows[:0], rows[n:])
-    return Subject(joined, None, Shares(n / len(rows)), subject.seed, split)
+    return Subject(joined, None, OneSplit(Shares(n / len(rows)), subject.protocol.seed, split))
 
 
 def _common_features(first: Dataset, second: Dataset) -> tuple[list[int], list[int]]:

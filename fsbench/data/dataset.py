@@ -1,4 +1,4 @@
-"""A labelled table, and the options that say how to read one."""
+"""A labelled table."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,20 +11,6 @@ import numpy as np
 from fsbench.core.seeds import digest
 from fsbench.prepare.scaling import Scaler
 from fsbench.protocols.splitting import Shares
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """The data options of the command line."""
-
-    target: str | None = None
-    labels: str | None = None
-    transpose: bool = False
-    id: str | None = None
-    groups: str | None = None
-    drop: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()
-    sheet: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

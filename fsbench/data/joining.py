@@ -6,14 +6,14 @@ from pathlib import Path
 
 from fsbench.core.errors import InputError, unknown, warn
 from fsbench.core.wording import counted, listed
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import Table, column_text, usual_target
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import RawTable, column_text, usual_target
 from fsbench.data.readers import read_table, reading
 from fsbench.data.readers.formats import uncompressed_name
 from fsbench.data.readers.gct import read_cls
 
 
-def join_labels(table: Table, path: Path, options: ReadOptions) -> Table:
+def join_labels(table: RawTable, path: Path, options: ReadOptions) -> RawTable:
     """The table with the file's columns as annotations, empty for a sample that it lacks."""
     if uncompressed_name(path).suffix.casefold() == ".cls":
         return _join_by_position(table, path, options)
@@ -65,7 +65,7 @@ def _matching_rows(ids: list[str], listed_ids: list[str], path: Path) -> list[in
     return [row_of.get(sample) for sample in ids]
 
 
-def _join_by_position(table: Table, path: Path, options: ReadOptions) -> Table:
+def _join_by_position(table: RawTable, path: Path, options: ReadOptions) -> RawTable:
     with reading(path):
         labels = read_cls(path)
     if len(labels) != len(table.X):

@@ -1,34 +1,25 @@
 """A name or a file in, a Dataset out."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from inspect import Signature, signature
 from pathlib import Path
+from typing import Any
 
 from fsbench.core.errors import InputError, unknown
 from fsbench.core.progress import log
-from fsbench.data.catalogue.entries import Entry, entries, find_entry
+from fsbench.data.catalogue.entries import CatalogueEntry, entries, find_entry
 from fsbench.data.catalogue.fetching import fetch_table, possible_inputs
-from fsbench.data.dataset import Dataset, ReadOptions
+from fsbench.data.dataset import Dataset
 from fsbench.data.export import check_export, export_table
 from fsbench.data.joining import join_labels
+from fsbench.data.options import ReadOptions
 from fsbench.data.readers import read_table
 from fsbench.data.readers.formats import uncompressed_name
 from fsbench.data.roles import assemble
 
 
-def load(
-    source: str | Path,
-    *,
-    target: str | None = None,
-    labels: str | Path | None = None,
-    transpose: bool = False,
-    id: str | None = None,
-    groups: str | None = None,
-    drop: Sequence[str] = (),
-    keep: Sequence[str] = (),
-    sheet: str | None = None,
-) -> Dataset:
+def load(source: str | Path, **options: Any) -> Dataset:
     """Load a data set, fetching it first if need be.
 
     `source` is a name such as "ALLAML", "openml:ID", "uci:ID", "skfeature:NAME", or a file.
@@ -39,8 +30,14 @@ def load(
 
     Raises ValueError on bad input, and RuntimeError if a download fails.
     """
-    labels = str(labels) if labels else None
-    options = ReadOptions(target, labels, transpose, id, groups, _names(drop), _names(keep), sheet)
+    return read_data(source, ReadOptions(**options))
+
+
+_source, *_ = signature(load).parameters.values()
+load.__signature__ = Signature([_source, *signature(ReadOptions).parameters.values()])  # type: ignore[attr-defined]
+
+
+def read_data(source: str | Path, options: ReadOptions) -> Dataset:
     if isinstance(source, str) and (entry := find_entry(source)):
         return _load_entry(entry, options)
     path = Path(source).expanduser()
@@ -78,16 +75,14 @@ def _load_file(path: Path, options: ReadOptions) -> Dataset:
     return replace(data, files=tuple(file.absolute() for file in files))
 
 
-def _load_entry(entry: Entry, options: ReadOptions, supplied: Path | None = None) -> Dataset:
+def _load_entry(
+    entry: CatalogueEntry, options: ReadOptions, supplied: Path | None = None
+) -> Dataset:
     if options.labels or options.transpose or options.sheet:
         raise InputError(f"--labels, --transpose and --sheet are for files, not for {entry.name}.")
     options = replace(options, groups=options.groups or entry.groups)
     data = assemble(entry.name, fetch_table(entry, supplied), options)
     return replace(data, shares=entry.shares, params=entry.params, credit=entry.credit)
-
-
-def _names(columns: Sequence[str]) -> tuple[str, ...]:
-    return (columns,) if isinstance(columns, str) else tuple(columns)
 
 
 def _not_found(path: Path) -> InputError:

@@ -11,7 +11,7 @@ USUAL_TARGETS = ("class", "label", "target", "y")
 
 
 @dataclass
-class Table:
+class RawTable:
     """Samples in rows."""
 
     X: np.ndarray  # (n_samples, n_columns), of any real dtype; NaN where missing
@@ -42,9 +42,9 @@ def column_text(values: np.ndarray) -> list[str]:
     return [cell_text(value) for value in values.ravel().tolist()]
 
 
-def labelled_matrix(X: np.ndarray, y: np.ndarray, names: list[str] | None = None) -> Table:
+def labelled_matrix(X: np.ndarray, y: np.ndarray, names: list[str] | None = None) -> RawTable:
     names = names or numbered_names(X.shape[1])
-    return Table(X, names, {"class": column_text(y)}, target="class")
+    return RawTable(X, names, {"class": column_text(y)}, target="class")
 
 
 def usual_target(names: Iterable[str]) -> str | None:

@@ -9,14 +9,15 @@ from fsbench.core.memory import require_memory
 from fsbench.core.wording import counted, listed, quoted
 from fsbench.data.canonical import canonical_values, code_classes, code_groups, row_blocks
 from fsbench.data.covariates import code_covariate
-from fsbench.data.dataset import Dataset, ReadOptions
+from fsbench.data.dataset import Dataset
 from fsbench.data.levels import MISSING_LABELS, refuse_spellings, refuse_unusable_classes
-from fsbench.data.raw_table import TEXT, Table, column_text
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import TEXT, RawTable, column_text
 from fsbench.data.readers.cells.numbers import parse_cell
 from fsbench.data.readers.limits import TOO_LARGE
 
 
-def assemble(name: str, table: Table, options: ReadOptions) -> Dataset:
+def assemble(name: str, table: RawTable, options: ReadOptions) -> Dataset:
     target = options.target or table.target or _ask_for_target(name, table)
     roles = _roles(table, target, options)
     for column, fault in table.faults.items():
@@ -85,7 +86,7 @@ def assemble(name: str, table: Table, options: ReadOptions) -> Dataset:
     )
 
 
-def _ask_for_target(name: str, table: Table) -> str:
+def _ask_for_target(name: str, table: RawTable) -> str:
     others = [column for column, cells in table.annotations.items() if cells != table.sample_ids]
     likely = f", such as {listed(others, 10)}" if others else ""
     raise InputError(
@@ -94,13 +95,13 @@ def _ask_for_target(name: str, table: Table) -> str:
     )
 
 
-def _header_advice(table: Table) -> str:
+def _header_advice(table: RawTable) -> str:
     numbers = sum(parse_cell(name.replace(",", ".")) is not None for name in table.names[:100])
     is_numbers = 2 * numbers > len(table.names[:100])
     return " The first line must be a header, but it holds numbers." if is_numbers else ""
 
 
-def _roles(table: Table, target: str, options: ReadOptions) -> dict[str, str]:
+def _roles(table: RawTable, target: str, options: ReadOptions) -> dict[str, str]:
     """What each column that the options name is used for."""
     named = [(options.id, "sample ids"), (options.groups, "groups")]
     named += [(column, "dropped") for column in options.drop]
@@ -123,7 +124,7 @@ def _roles(table: Table, target: str, options: ReadOptions) -> dict[str, str]:
     return roles
 
 
-def _cells(table: Table, column: str) -> list[str]:
+def _cells(table: RawTable, column: str) -> list[str]:
     if column in table.annotations:
         return [cell.strip() for cell in table.annotations[column]]
     if table.names.count(column) > 1:
@@ -147,7 +148,7 @@ def _labelled_rows(target: str, labels: list[str], sample: Callable[[int], str])
     return rows
 
 
-def _feature_columns(table: Table, roles: dict[str, str], options: ReadOptions) -> list[int]:
+def _feature_columns(table: RawTable, roles: dict[str, str], options: ReadOptions) -> list[int]:
     """A feature that merely shares its name with the column of ids, classes or groups stays."""
     taken = {*options.drop, *options.keep, *(roles.keys() - table.annotations.keys())}
     return [column for column, name in enumerate(table.names) if name not in taken]
@@ -170,13 +171,13 @@ def _refuse_infinities(X: np.ndarray, names: list[str], sample: Callable[[int], 
         )
 
 
-def _informative(table: Table, features: list[int]) -> np.ndarray | None:
+def _informative(table: RawTable, features: list[int]) -> np.ndarray | None:
     if table.informative is None:
         return None
     return np.flatnonzero(np.isin(features, table.informative))
 
 
-def _left_out(table: Table, roles: dict[str, str], target: str) -> dict[str, str]:
+def _left_out(table: RawTable, roles: dict[str, str], target: str) -> dict[str, str]:
     left_out = dict.fromkeys(table.annotations, "describes the samples") | table.left_out | roles
     del left_out[target]
     if text := [column for column, why in left_out.items() if why == TEXT]:

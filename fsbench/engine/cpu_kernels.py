@@ -8,25 +8,23 @@ from fsbench.engine.optimisers import BETA1, BETA2
 # Sums may be reordered, so that they vectorise, but NaN and infinity keep their meaning.
 kernel = numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
+Sizes = tuple[float, float, float]  # the step, the root's bias correction, and epsilon
+
 # float32, or Numba would widen every loop to float64.
 MEAN_RATE, SQUARE_RATE = np.float32(1 - BETA1), np.float32(1 - BETA2)
 
 
 @kernel
 def gated_amsgrad(
-    W: np.ndarray,
     G: np.ndarray,
-    mean: np.ndarray,
-    square: np.ndarray,
-    peak: np.ndarray,
+    state: tuple[np.ndarray, ...],
     gates: np.ndarray,
     gate_grad: np.ndarray,
-    step_size: float,
-    root_correction: float,
-    epsilon: float,
+    sizes: Sizes,
 ) -> None:
     """AMSGrad along gates ⊙ G on matrices (rows, H); gate_grad gets the row sums of W ⊙ G."""
-    size, correction, eps = np.float32(step_size), np.float32(root_correction), np.float32(epsilon)
+    W, mean, square, peak = state
+    size, correction, eps = np.float32(sizes[0]), np.float32(sizes[1]), np.float32(sizes[2])
     for j in range(W.shape[0]):
         total, gate = np.float32(0), gates[j]
         for h in range(W.shape[1]):
@@ -46,19 +44,15 @@ def low_rank_amsgrad(
     left: np.ndarray,
     right: np.ndarray,
     tile: int,
-    W: np.ndarray,
-    mean: np.ndarray,
-    square: np.ndarray,
-    peak: np.ndarray,
+    state: tuple[np.ndarray, ...],
     gates: np.ndarray,
     gate_grad: np.ndarray,
-    step_size: float,
-    root_correction: float,
-    epsilon: float,
+    sizes: Sizes,
 ) -> None:
     """`gated_amsgrad` with G = leftᵀ right, formed `tile` rows at a time to stay in the cache."""
+    W, mean, square, peak = state
     for start in range(0, len(W), tile):
         rows = slice(start, start + tile)
         G = np.dot(np.ascontiguousarray(left[:, rows]).T, right)
-        state = W[rows], G, mean[rows], square[rows], peak[rows], gates[rows], gate_grad[rows]
-        gated_amsgrad(*state, step_size, root_correction, epsilon)
+        part = W[rows], mean[rows], square[rows], peak[rows]
+        gated_amsgrad(G, part, gates[rows], gate_grad[rows], sizes)

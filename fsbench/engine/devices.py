@@ -4,12 +4,11 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 
 import torch
-from threadpoolctl import ThreadpoolController
 
 from fsbench.core.errors import InputError
+from fsbench.core.threads import one_thread
 
 
 def resolve_devices(name: str) -> list[str]:
@@ -31,13 +30,6 @@ def resolve_devices(name: str) -> list[str]:
     return gpus if name == "cuda" else [name]
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  # loads the BLAS that Numba calls, so that it is found
-
-    return ThreadpoolController()
-
-
 @contextmanager
 def training_on(device: torch.device) -> Iterator[None]:
     """On a GPU, allow TF32. On a CPU, use one thread, so that results repeat exactly, and flush
@@ -55,7 +47,7 @@ def training_on(device: torch.device) -> Iterator[None]:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     try:
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with one_thread():
             yield
     finally:
         torch.set_flush_denormal(was_flushing)

@@ -53,13 +53,17 @@ class LowRankAMSGrad(Adam):
         t = float(self.steps.add_(1))
         sizes = float(self.learning_rate) / (1 - BETA1**t), (1 - BETA2**t) ** -0.5, self.epsilon
         gates = self.ones if s is None else s
-        state = (*self.params, *self.means, *self.squares, *self.peaks)
+        state, tile = (
+            (*self.params, *self.means, *self.squares, *self.peaks),
+            -(-TILE_ENTRIES // right.shape[2]),
+        )
         if left.shape[1] > LOW_RANK:
             product(left.mT, right, out=self.grads[0])
         for m in range(len(left)):
-            W, *rest = (part[m].numpy() for part in (*state, gates[:, 0], self.gate_grad[:, 0]))
+            own = tuple(part[m].numpy() for part in state)
+            rest = own, gates[m, 0].numpy(), self.gate_grad[m, 0].numpy(), sizes
             if left.shape[1] > LOW_RANK:
-                gated_amsgrad(W, self.grads[0][m].numpy(), *rest, *sizes)
+                gated_amsgrad(self.grads[0][m].numpy(), *rest)
             else:
                 factors = left[m].contiguous().numpy(), right[m].contiguous().numpy()
-                low_rank_amsgrad(*factors, -(-TILE_ENTRIES // W.shape[1]), W, *rest, *sizes)
+                low_rank_amsgrad(*factors, tile, *rest)

@@ -7,11 +7,11 @@ from typing import ClassVar, Self
 import numpy as np
 
 from fsbench.core.parameters import Count, Positive
-from fsbench.predictors.base import Case, Classifier
+from fsbench.predictors.base import Case, Predictor
 
 
 @dataclass(frozen=True)
-class ANN(Classifier):
+class ANN(Predictor):
     hidden: Count = 500
     learning_rate: Positive = 0.001
     epochs: Count | None = None
@@ -19,7 +19,7 @@ class ANN(Classifier):
     starts: Count | None = None
 
     stacked: ClassVar[bool] = True
-    widths_to_tune: ClassVar[tuple[int, ...]] = (100, 250, 500, 1000, 1500)
+    grid: ClassVar = {"hidden": (100, 250, 500, 1000, 1500)}
 
     def settled(self, n_rows: int, on_all_features: bool) -> Self:
         is_tall = n_rows >= 2000
@@ -31,6 +31,8 @@ class ANN(Classifier):
         )
 
     def class_scores(self, cases: Sequence[Case], device: str) -> list[np.ndarray]:
-        from fsbench.predictors.ann_stack import train_and_predict
+        from fsbench.predictors.ann_stack import Training
 
-        return train_and_predict(self, cases, device)
+        assert self.epochs and self.starts  # noqa: PT018
+        settings = self.hidden, self.learning_rate, self.epochs, self.batch_size, self.starts
+        return Training(*settings).predict(cases, device)

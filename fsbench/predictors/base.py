@@ -1,8 +1,8 @@
 """What a classifier is given, and what it has to offer."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -25,11 +25,16 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Classifier:
+class Predictor:
     """A dataclass of annotated parameters."""
 
     revision: ClassVar[int] = 1  # raise it whenever a change to the code changes results
     stacked: ClassVar[bool] = False
+    grid: ClassVar[Mapping[str, Sequence[Any]]] = {}  # what --tune tries
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        return {field.name: field.default for field in fields(cls)}
 
     def settled(self, n_rows: int, on_all_features: bool) -> Self:
         """A copy with values for the parameters that follow the data's size."""
@@ -37,4 +42,7 @@ class Classifier:
 
     def class_scores(self, cases: Sequence[Case], device: str) -> list[np.ndarray]:
         """For each case (starts, new rows, classes), largest for the predicted class."""
+        return [self._scores(case)[None] for case in cases]
+
+    def _scores(self, case: Case) -> np.ndarray:
         raise NotImplementedError

@@ -1,21 +1,11 @@
 """Random forest, XGBoost and an RBF support vector machine, at their libraries' defaults."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from fsbench.predictors.base import Case, Classifier
+from fsbench.predictors.base import Case, Predictor
 
 
-class OneByOne(Classifier):
-    def class_scores(self, cases: Sequence[Case], device: str) -> list[np.ndarray]:
-        return [self._scores(case)[None] for case in cases]
-
-    def _scores(self, case: Case) -> np.ndarray:
-        raise NotImplementedError
-
-
-class RF(OneByOne):
+class RF(Predictor):
     def _scores(self, case: Case) -> np.ndarray:
         from sklearn.ensemble import RandomForestClassifier
 
@@ -23,7 +13,7 @@ class RF(OneByOne):
         return model.fit(case.X, case.y).predict_proba(case.X_new)
 
 
-class XGB(OneByOne):
+class XGB(Predictor):
     def _scores(self, case: Case) -> np.ndarray:
         from xgboost import XGBClassifier
 
@@ -31,7 +21,7 @@ class XGB(OneByOne):
         return model.fit(case.X, case.y).predict_proba(case.X_new)
 
 
-class SVC(OneByOne):
+class SVC(Predictor):
     def _scores(self, case: Case) -> np.ndarray:
         from sklearn import svm
 

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from fsbench.analysis.cells import Cell, standings
 from fsbench.analysis.consensus import consensus, frequencies
-from fsbench.analysis.overview import Outline, Ranking, deciding_metric, distinct
+from fsbench.analysis.outline import MeanRanks, Outline, deciding_metric, distinct
 from fsbench.data.dataset import Dataset
 from fsbench.report.document import Column, Entry, Table, number_column, text_column
 from fsbench.report.phrases import (
@@ -72,7 +72,7 @@ def detail_table(outline: Outline, data: Dataset) -> Table:
     )
 
 
-def rank_table(rankings: Sequence[Ranking], labels: Iterable[str]) -> Table:
+def rank_table(rankings: Sequence[MeanRanks], labels: Iterable[str]) -> Table:
     ranked = distinct(label for ranking in rankings for label in ranking.mean_ranks)
     columns = [
         number_column(

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fsbench.analysis.cells import EVALUATE_COLUMNS, FURTHER_COLUMNS, cell_rows
-from fsbench.analysis.overview import Outline
+from fsbench.analysis.outline import Outline
 from fsbench.core.files import write_file
 from fsbench.core.text import csv_text
 from fsbench.report.document import one_line
@@ -16,14 +16,16 @@ from fsbench.report.formats.markdown import linked_pictures, markdown
 from fsbench.report.formats.terminal import terminal_lines
 from fsbench.report.layouts import compose, main_part
 from fsbench.report.papers.bfs_tables import TEST_COLUMNS, front_columns, front_tests, fronts_of
-from fsbench.report.stamp import Written
 from fsbench.report.verdict import verdict
 from fsbench.study.results import Results
 
 FURTHER_DIGITS = 6  # the columns of `evaluate` keep every digit, as that command prints them
 
 
-def build_report(results: Results, out: Path, command: str) -> Written:
+def build_report(
+    results: Results, out: Path, command: str
+) -> tuple[list[Path], list[str], list[str]]:
+    """The files written, the verdict, and the terminal's lines."""
     name, outline = results.name, Outline(results)
     words, main = [one_line(line) for line in verdict(outline)], main_part(outline)
     gallery = draw_gallery(outline, out / name)
@@ -41,7 +43,7 @@ def build_report(results: Results, out: Path, command: str) -> Written:
     for file_name, text in texts.items():
         write_file(out / file_name, text)
     terminal = [line for table in main.terminal for line in ["", *terminal_lines(table)]][1:]
-    return Written([*(out / file_name for file_name in texts), *gallery.files], words, terminal)
+    return [*(out / file_name for file_name in texts), *gallery.files], words, terminal
 
 
 def _cells_csv(results: Results) -> str:

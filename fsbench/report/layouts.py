@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from fsbench.analysis.overview import Outline, featured
+from fsbench.analysis.outline import Outline, featured
 from fsbench.report import details
 from fsbench.report.document import Block, Bullets, Folded, Heading, Paragraph, Table
 from fsbench.report.figures.gallery import Gallery, panel_names

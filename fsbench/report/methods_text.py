@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from fsbench.analysis.overview import Outline, distinct
+from fsbench.analysis.outline import Outline, distinct
 from fsbench.core.grouping import grouped
 from fsbench.core.wording import counted
 from fsbench.report.document import Block, Bullets, Command, Heading, Paragraph
@@ -24,10 +24,7 @@ CLASSIFIERS = {
 
 def provenance(results: Results) -> str:
     """The seed, devices and versions behind the stored cells, which may be of several ages."""
-    environments = []
-    for run in results.runs:
-        environments += [one.environment for same in run.selections.values() for one in same]
-        environments += [one.environment for same in run.evaluations.values() for one in same]
+    environments = [part.environment for run in results.runs for part in run.parts]
     if not environments:
         return f"Seed {results.seed}."
     devices = sorted(
@@ -56,7 +53,7 @@ def methods_section(outline: Outline, command: str) -> list[Block]:
             Bullets([_describe_data(same[0]) for same in by_data]),
             Heading("Parameters and citations", 3),
             Bullets(
-                [_describe_selector(same) for same in by_label if same[0].method != "all"]
+                [_describe_selector(same) for same in by_label if same[0].selects]
                 + [_describe_classifier(name, runs) for name in outline.results.classifiers]
             ),
         ]

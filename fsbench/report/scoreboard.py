@@ -7,7 +7,7 @@ from functools import cached_property
 from string import ascii_lowercase
 
 from fsbench.analysis.cells import Cell, standings
-from fsbench.analysis.overview import distinct
+from fsbench.analysis.outline import distinct
 from fsbench.analysis.statistics import ALPHA
 from fsbench.core.grouping import grouped
 from fsbench.core.wording import counted
@@ -22,6 +22,7 @@ from fsbench.report.phrases import (
     percent,
     sentence,
 )
+from fsbench.study.cuts import EVERYTHING
 from fsbench.study.results import Results
 
 LEVEL, UNTESTED = "†", "?"
@@ -100,8 +101,8 @@ class Scoreboard:
 
     @cached_property
     def _all_features(self) -> dict[str, str]:
-        labels = (run.label for run in self.results.runs if run.method == "all")
-        return {label: label.replace("all", "All features", 1) for label in labels}
+        labels = (run.label for run in self.results.runs if not run.selects)
+        return {label: label.replace(EVERYTHING, "All features", 1) for label in labels}
 
     @cached_property
     def _shortcuts(self) -> dict[str, str]:
@@ -157,7 +158,7 @@ class Scoreboard:
         shown = {*labels, *self._all_features}
         on_rows = (run for run in self.results.runs if run.data.name in self.data_names)
         failed = (run for run in on_rows if run.failure and run.label in shown)
-        for (label, why), runs in grouped(failed, lambda run: (run.label, run.failure)).items():
+        for (label, why), runs in grouped(failed, lambda r: (r.label, str(r.failure))).items():
             notes.append(
                 sentence(f"Failed: {label} on {listing(r.data.name for r in runs)}. {why}")
             )

@@ -1,7 +1,7 @@
 """The verdict in plain words. It calls a method better only where a test says so."""
 
 from fsbench.analysis.cells import Cell, against_best
-from fsbench.analysis.overview import Outline, Ranking, deciding_metric
+from fsbench.analysis.outline import MeanRanks, Outline, deciding_metric
 from fsbench.analysis.statistics import ALPHA
 from fsbench.core.wording import counted
 from fsbench.data.dataset import Dataset
@@ -36,7 +36,7 @@ def verdict(outline: Outline) -> list[str]:
     return lines
 
 
-def _across_data_sets(ranking: Ranking) -> str:
+def _across_data_sets(ranking: MeanRanks) -> str:
     first, *rest = ranks = ranking.mean_ranks
     rest.sort(key=lambda label: label not in YARDSTICKS)
     leaders = [_subject(label) for label in ranks if ranks[label] == ranks[first]]

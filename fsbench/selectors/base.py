@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fsbench.core.errors import InputError, warn
 from fsbench.core.parameters import Count, checked
 from fsbench.core.ranking import elbow
+from fsbench.core.threads import one_thread
 from fsbench.prepare.scaling import Scale
 from fsbench.selectors.problem import Problem, Ranking
 
@@ -21,12 +22,13 @@ DEFAULT_K = 10
 FLOATS = (np.float64, np.float32)
 
 
+@dataclass_transform(eq_default=False, kw_only_default=True)
 @dataclass(repr=False, eq=False)
 class Selector(SelectorMixin, BaseEstimator):
     """Keeps the `k` best features: 10 by default, or with k="elbow" those before the elbow.
 
-    A subclass is a dataclass of annotated parameters with a `_rank` method. Its docstring's first
-    line is what `fsbench methods` shows.
+    A subclass annotates its parameters, as a dataclass does, and has a `_rank` method. Its
+    docstring's first line is what `fsbench methods` shows.
     """
 
     k: Count | Literal["elbow"] | None = None
@@ -45,11 +47,17 @@ class Selector(SelectorMixin, BaseEstimator):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     stackable: ClassVar[tuple[str, ...]] = ()  # parameters that may differ within a stack
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("fsbench."):  # a user's subclass stays as it is written
+            dataclass(repr=False, eq=False, kw_only=True)(cls)
+
     def _rank(self, problem: Problem) -> Ranking:
         raise NotImplementedError
 
     def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
-        return [self._settled(problem)._rank(problem) for problem in problems]
+        with one_thread():
+            return [self._settled(problem)._rank(problem) for problem in problems]
 
     def _shape_rules(self, n: int, d: int, n_classes: int) -> dict[str, Any]:
         """Values for the parameters left at None."""

@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -74,7 +74,6 @@ def _file_of(module: ModuleType) -> Path | None:
     return Path(file) if file else None
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class Foreign(Selector):
     """Fits `estimator(**settings)` and ranks by whichever importances it offers."""
 

@@ -1,6 +1,6 @@
 """What a selector is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -69,8 +69,7 @@ class Ranking:
     details: Mapping[str, np.ndarray] = field(default_factory=dict)
     # How many features the method itself chose, where the rest of the order is a fill-in.
     chosen: int | None = None
-    # For a front: scaled rows (n, d) -> class probabilities (networks, n, C). Must pickle.
-    predict: Callable[[np.ndarray], np.ndarray] | None = None
+    predict: Any = None  # the trained networks of a front; see bfs.front_ranking.Networks
 
     def importances(self, problem: Problem) -> np.ndarray:
         """The scores, with a constant feature's at 0, or at the lowest if that is negative."""

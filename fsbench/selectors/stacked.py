@@ -1,7 +1,6 @@
 """The base of the neural selectors, which fit many splits as one stack of models."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,7 +14,6 @@ from fsbench.selectors.base import Selector
 from fsbench.selectors.problem import Problem, Ranking
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class StackedSelector(Selector):
     """A subclass implements `_rank_stack` and `_model_bytes`, which see settled parameters."""
 

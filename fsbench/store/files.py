@@ -1,4 +1,4 @@
-"""Reading and writing records. docs/architecture.md describes the format."""
+"""The records' files. docs/architecture.md describes the format."""
 
 import io
 import json
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import h5py
 import numpy as np
@@ -14,14 +14,13 @@ import numpy as np
 from fsbench.core.errors import InputError, warn
 from fsbench.core.files import write_file
 from fsbench.core.seeds import digest
+from fsbench.store.keys import Kind
 
 FORMAT_VERSION = 1
 
-Kind = Literal["selections", "evaluations"]
-
 
 @dataclass(frozen=True)
-class Record:
+class RawRecord:
     kind: Kind
     key: str
     about: Mapping[str, Any]  # the inputs, small results, timings and versions, as JSON
@@ -35,7 +34,7 @@ class Store:
     def path(self, kind: Kind, key: str) -> Path:
         return self.folder / kind / f"{key}.h5"
 
-    def write(self, record: Record) -> None:
+    def write(self, record: RawRecord) -> None:
         # Built in memory: HDF5 itself does not recover cleanly from a full disk.
         image, about = io.BytesIO(), json.dumps(record.about)
         arrays = {name: np.asarray(array) for name, array in record.arrays.items()}
@@ -47,7 +46,7 @@ class Store:
                 file[name] = array
         write_file(self.path(record.kind, record.key), image.getvalue())
 
-    def read(self, kind: Kind, key: str) -> Record | None:
+    def read(self, kind: Kind, key: str) -> RawRecord | None:
         """None if the record is absent, or damaged and now set aside."""
         path = self.path(kind, key)
         try:
@@ -62,7 +61,7 @@ class Store:
                     arrays = {name.decode(): _read_array(file, name) for name in file.id}
                     if file.attrs["checksum"].decode() != _checksum(key, about, arrays):
                         raise ValueError("wrong checksum")
-                    return Record(kind, key, json.loads(about), arrays)
+                    return RawRecord(kind, key, json.loads(about), arrays)
         except Exception:  # h5py answers damage with many kinds of error
             aside = path.with_suffix(".damaged")
             with suppress(FileNotFoundError):  # another command got there first
@@ -74,7 +73,7 @@ class Store:
             f"up to {FORMAT_VERSION}. Upgrade fsbench, or set FSBENCH_HOME to another folder."
         )
 
-    def records(self, kind: Kind) -> Iterator[Record]:
+    def records(self, kind: Kind) -> Iterator[RawRecord]:
         for path in sorted((self.folder / kind).glob("[!.]*.h5")):
             if record := self.read(kind, path.stem):
                 yield record

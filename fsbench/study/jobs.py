@@ -1,121 +1,104 @@
-"""The cells of a study: what each is computed from, and the key that it is stored under."""
+"""The jobs of a run: each computes one record."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from fsbench.core.seeds import derive_seed, digest
-from fsbench.predictors.registry import Classifier
+from fsbench.predictors.base import Predictor
 from fsbench.protocols.splitting import Split, sample_rows
-from fsbench.store import Kind
+from fsbench.store.keys import EvaluationInputs, SelectionInputs, keyed
+from fsbench.store.records import Context
+from fsbench.study.cuts import Cut
 from fsbench.study.descriptions import Method
-from fsbench.study.parameters import canonical
-from fsbench.study.plan import Plan, Tuning
+from fsbench.study.parameters import canonical, differing
+from fsbench.study.run_spec import PredictorSpec, RunSpec, Subject, Tuning
 
 SHALLOWEST_PREFIX = 64
 
 
 @dataclass(frozen=True)
-class Cell:
-    inputs: Mapping[str, Any]  # all that decides the result, and so the key
-    context: Mapping[str, Any]  # names for listing what is stored; no part of the key
+class SelectionJob:
+    inputs: SelectionInputs
+    context: Context
     split: Split
-    seed: int
-
-    kind: ClassVar[Kind]
-
-    @cached_property
-    def key(self) -> str:
-        return digest(self.kind, self.inputs)
-
-
-@dataclass(frozen=True)
-class SelectionCell(Cell):
     method: Method
-    params: Mapping[str, Any]
-    k: int | None
+    params: Mapping[str, Any]  # those that differ from the method's own defaults
     tuning: Tuning | None
 
-    kind = "selections"
-
 
 @dataclass(frozen=True)
-class EvaluationCell(Cell):
+class EvaluationJob:
+    inputs: EvaluationInputs
+    context: Context
+    split: Split
     columns: np.ndarray
-    classifier: Classifier
-    is_tuned: bool
-
-    kind = "evaluations"
+    predictor: Predictor
 
 
-def fitted_size(plan: Plan, top: int) -> int | None:
+Job = SelectionJob | EvaluationJob
+
+
+def fitted_size(spec: RunSpec, cut: Cut) -> int | None:
     """The K that a method is fitted for; None where one fit serves every K."""
-    if plan.method.ranking == "prefix":
-        depth = max(SHALLOWEST_PREFIX, 1 << (max(plan.sizes) - 1).bit_length())
-        return min(depth, plan.run.data.X.shape[1])
-    return top if plan.method.ranking == "per_k" else None
+    ranking = spec.selector.method.ranking
+    if ranking == "prefix":
+        largest = max(each.size for each in spec.cuts)
+        depth = max(SHALLOWEST_PREFIX, 1 << (largest - 1).bit_length())
+        return min(depth, spec.subject.data.X.shape[1])
+    return cut.size if ranking == "per_k" else None
 
 
-def selection_cell(plan: Plan, repeat: int, k: int | None) -> SelectionCell:
-    run, subject, method = plan.run, plan.subject, plan.method
-    split = run.splits[repeat]
-    rows_seed = derive_seed(subject.seed, repeat, "max_rows")
-    split = replace(split, train=sample_rows(run.data.y, split.train, plan.max_rows, rows_seed))
-    seed = derive_seed(subject.seed, repeat, method.name, "select")
-    inputs = {
-        "data": run.data.digest,
-        "split": split.digest,
-        "method": method.name,
-        "revision": method.revision,
-        "seed": seed,
-        "params": {name: canonical(value) for name, value in run.params.items()},
-        "k": k,
-        "tuning": asdict(plan.tuning) if plan.tuning else None,
-    }
-    context = _context(plan, repeat) | {"variant": plan.own_variant, "shortcuts": run.shortcuts}
-    context |= {"ranking": method.ranking, "citation": method.citation}
-    return SelectionCell(inputs, context, split, seed, method, plan.params, k, plan.tuning)
+def selection_job(spec: RunSpec, repeat: int, k: int | None) -> SelectionJob:
+    subject, selector, method = spec.subject, spec.selector, spec.selector.method
+    split, seed = subject.split(repeat), subject.protocol.seed
+    rows_seed = derive_seed(seed, repeat, "max_rows")
+    train = sample_rows(subject.data.y, split.train, selector.max_rows, rows_seed)
+    split = replace(split, train=train)
+    inputs = SelectionInputs(
+        data=subject.data.digest,
+        split=split.digest,
+        method=method.name,
+        revision=method.revision,
+        seed=derive_seed(seed, repeat, method.name, "select"),
+        params=keyed(method.name, canonical(selector.params), canonical(method.defaults)),
+        k=k,
+        tuning=asdict(selector.tuning) if selector.tuning else None,
+    )
+    context = replace(
+        subject.context,
+        repeat=repeat,
+        variant=selector.variant,
+        shortcuts=selector.shortcuts,
+        ranking=method.ranking,
+        citation=method.citation,
+    )
+    params = differing(selector.params, method.defaults)
+    return SelectionJob(inputs, context, split, method, params, selector.tuning)
 
 
-def evaluation_cell(plan: Plan, repeat: int, top: int, name: str) -> EvaluationCell:
-    """Its key and seed leave the method out, so equal panels are scored once, and alike."""
-    data, split = plan.run.data, plan.run.splits[repeat]
-    columns = columns_of(plan.run.selections[top][repeat].order, top)
-    classifier = plan.classifiers[name].settled(len(split.train), top == data.X.shape[1])
-    seed = derive_seed(plan.subject.seed, repeat, name, "evaluate")
-    is_tuned = plan.tunes_ann and name == "ann"
-    inputs = {
-        "data": data.digest,
-        "split": split.digest,
-        "columns": digest(columns),
-        "covariates": digest(data.covariates),
-        "classifier": name,
-        "revision": classifier.revision,
-        "seed": seed,
-        "params": asdict(classifier),
-        "tuned": is_tuned,
-    }
-    context = _context(plan, repeat) | {
-        "top": top,
-        "setting": plan.ann_setting if name == "ann" else [],
-    }
-    return EvaluationCell(inputs, context, split, seed, columns, classifier, is_tuned)
+def evaluation_job(
+    subject: Subject, repeat: int, panel: np.ndarray, spec: PredictorSpec
+) -> EvaluationJob:
+    data, split, columns = subject.data, subject.split(repeat), scored_columns(panel)
+    predictor = spec.predictor.settled(len(split.train), len(panel) == data.X.shape[1])
+    inputs = EvaluationInputs(
+        data=data.digest,
+        split=split.digest,
+        columns=digest(columns),
+        covariates=digest(data.covariates),
+        classifier=spec.name,
+        revision=predictor.revision,
+        seed=derive_seed(subject.protocol.seed, repeat, spec.name, "evaluate"),
+        params=keyed(f"predictor/{spec.name}", asdict(predictor), predictor.defaults()),
+        tuned=spec.is_tuned,
+    )
+    context = replace(subject.context, repeat=repeat, top=len(panel), setting=spec.setting)
+    return EvaluationJob(inputs, context, split, columns, predictor)
 
 
-def columns_of(order: np.ndarray, top: int) -> np.ndarray:
+def scored_columns(panel: np.ndarray) -> np.ndarray:
     """Sorted, so that a panel's score does not depend on the order within it."""
-    return np.sort(order[:top]).astype(np.int64)
-
-
-def _context(plan: Plan, repeat: int) -> dict[str, Any]:
-    subject = plan.subject
-    return {
-        "data": subject.data.name,
-        "source": subject.stored_source,
-        "shares": [subject.shares.train, subject.shares.validation],
-        "seed": subject.seed,
-        "repeat": repeat,
-    }
+    return np.sort(panel).astype(np.int64)

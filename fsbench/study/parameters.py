@@ -1,19 +1,20 @@
 """Which parameters each method and classifier of a study gets."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 from fsbench.core.errors import InputError, unknown
 from fsbench.core.parameters import checked
 from fsbench.core.text import folded
-from fsbench.predictors.registry import CLASSIFIERS
+from fsbench.predictors.registry import PREDICTORS
+from fsbench.study.cuts import EVERYTHING
 from fsbench.study.descriptions import Method, canonical_name, describe
 from fsbench.study.parameter_text import labels
 from fsbench.study.spec import MethodSpec, Study
 
-BASELINES = ("anova", "random", "all")
+BASELINES = ("anova", "random", EVERYTHING)
 MAX_ROWS = "max_rows"  # every method takes it: select on at most this many training rows
 
 
@@ -54,10 +55,10 @@ def method_settings(study: Study) -> list[Setting]:
     return settings
 
 
-def classifier_settings(study: Study, name: str) -> dict[str, Any]:
+def predictor_settings(study: Study, name: str) -> dict[str, Any]:
     scoped = {key.partition(".")[::2]: value for key, value in flattened(study.set).items()}
     chosen = {key: value for (scope, key), value in scoped.items() if scope == name}
-    return checked(CLASSIFIERS[name], chosen)
+    return checked(PREDICTORS[name], chosen)
 
 
 def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -83,6 +84,8 @@ def applicable(values: Mapping[str, Any], method: Method) -> dict[str, Any]:
 
 def canonical(value: Any) -> Any:
     """One spelling for equal values, such as 1, 1.0 and [1]."""
+    if isinstance(value, Mapping):
+        return {name: canonical(part) for name, part in value.items()}
     if isinstance(value, list | tuple):
         return canonical(value[0]) if len(value) == 1 else [canonical(part) for part in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
@@ -104,11 +107,11 @@ def _is_scope_of(scope: str, method: Method) -> bool:
 
 def _require_known(key: str, methods: list[Method]) -> None:
     scope, name = _split(key)
-    if scope in CLASSIFIERS and name in (field.name for field in fields(CLASSIFIERS[scope])):
+    if scope in PREDICTORS and name in PREDICTORS[scope].defaults():
         return
     in_scope = [method for method in methods if not scope or _is_scope_of(scope, method)]
-    if not in_scope and scope in CLASSIFIERS:
-        raise unknown(f"parameter of {scope}", name, (f.name for f in fields(CLASSIFIERS[scope])))
+    if not in_scope and scope in PREDICTORS:
+        raise unknown(f"parameter of {scope}", name, PREDICTORS[scope].defaults())
     if not in_scope:
         raise unknown("method of this run", scope, [*(method.name for method in methods), "ann"])
     known = [*(known for method in in_scope for known in method.defaults), MAX_ROWS]

@@ -1,45 +1,21 @@
 """What a finished study hands to the report. Plain data; every list has one entry a repeat."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from fsbench.core.errors import FsbenchError
+from fsbench.core.seeds import digest
 from fsbench.data.dataset import Dataset
 from fsbench.protocols.splitting import Shares, Split
+from fsbench.store.records import Evaluation, Result, Selection
+from fsbench.study.cuts import Cut
 
 
-@dataclass(frozen=True)
-class Selection:
-    """One fit of a selector on one split."""
-
-    order: np.ndarray  # (n_features,) best first
-    levels: np.ndarray  # along `order`; see core.ranking.count_tied
-    scores: np.ndarray | None  # (n_features,) importances, where the method has them
-    # Curves, gates and fronts. The arrays of a front have one row a network: front_region,
-    # front_loss and front_penalty (the two objectives), front_s_score, front_fs_score (NaN unless
-    # the true features are known), front_pareto, front_chosen, front_importances, and for each of
-    # core.metrics.METRICS front_METRIC (on the test rows) and front_validation_METRIC.
-    details: Mapping[str, np.ndarray]
-    params: Mapping[str, Any]  # as fitted: with shape rules applied, and what tuning chose
-    seconds: float
-    # device, hardware, and the versions of fsbench, python, torch, numpy and scikit-learn
-    environment: Mapping[str, str]
-    chosen: int | None = None  # how many the method chose, where the rest of `order` is a fill-in
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """One classifier trained on one panel and scored on the split's test rows."""
-
-    metrics: Mapping[str, float]  # by core.metrics.METRICS
-    params: Mapping[str, Any]  # the classifier's, as fitted
-    seconds: float
-    environment: Mapping[str, str]
-
-
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Run:
     """One method, with one setting, on one data set."""
 
@@ -49,36 +25,72 @@ class Run:
     params: Mapping[str, Any]
     citation: str
     shares: Shares
-    splits: list[Split]
-    shortcuts: list[str] = field(default_factory=list)  # such as "selected on 10,000 rows"
-    # By panel size; one fit serves every size unless the method is fitted for each K.
-    # The method `all` has one size, the number of features.
-    selections: dict[int, list[Selection]] = field(default_factory=dict)
-    evaluations: dict[tuple[int, str], list[Evaluation]] = field(default_factory=dict)
-    failure: str = ""  # why its cells are missing
+    splits: Sequence[Split]
+    cuts: Sequence[Cut]
+    shortcuts: Sequence[str] = ()  # such as "selected on 10,000 rows"
+    # One fit serves every cut unless the method is fitted for each K. A given panel has none.
+    selections: Mapping[Cut, Sequence[Selection]] = field(default_factory=dict)
+    evaluations: Mapping[tuple[Cut, str], Sequence[Evaluation]] = field(default_factory=dict)
+    failure: FsbenchError | None = None  # why its cells are missing
 
     @property
     def label(self) -> str:
         return f"{self.method} ({self.variant})" if self.variant else self.method
 
     @property
-    def fits(self) -> list[Selection]:
-        """Those of the first panel size, which are those of every size for a full ranking."""
+    def names(self) -> dict[str, Any]:
+        """The first columns of any row about it."""
+        return {"data": self.data.name, "method": self.method, "variant": self.variant}
+
+    @property
+    def selects(self) -> bool:
+        return self.cuts[0].selects
+
+    @property
+    def fits(self) -> Sequence[Selection]:
+        """Those of the first cut, which are those of every cut for a full ranking."""
         return next(iter(self.selections.values()), [])
 
-    def panels(self, top: int) -> list[np.ndarray]:
-        return [selection.order[:top] for selection in self.selections[top]]
+    @property
+    def parts(self) -> list[Result]:
+        tables = (*self.selections.values(), *self.evaluations.values())
+        return [part for repeats in tables for part in repeats]
+
+    def panels(self, cut: Cut) -> list[np.ndarray]:
+        fits: Any = self.selections.get(cut) or [None] * len(self.splits)
+        return [cut.panel(fit) for fit in fits]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Results:
     """Runs on one data set share their splits repeat by repeat, but may differ in their number."""
 
     name: str
-    runs: list[Run]
-    top: list[int]
-    classifiers: list[str]
+    runs: Sequence[Run]
+    classifiers: Sequence[str]
     seed: int
     layout: str = "comparison"  # or table1, table4, table5, bfs
-    not_run: dict[str, str] = field(default_factory=dict)  # data set -> why
-    digest: str = ""  # changes whenever any of the above does
+    not_run: Mapping[str, str] = field(default_factory=dict)  # data set -> why
+
+    @property
+    def top(self) -> list[int]:
+        return sorted({cut.size for run in self.runs for cut in run.cuts if cut.selects})
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes whenever the results do."""
+        sets = {id(run.data): run.data for run in self.runs}.values()
+        return digest(
+            [(d.name, d.feature_names, d.class_names, d.covariate_names) for d in sets],
+            [(r.label, str(r.failure), r.shortcuts, repr(r.cuts)) for r in self.runs],
+            [[part.created for part in run.parts] for run in self.runs],
+            [self.name, self.classifiers, self.seed, self.layout, self.not_run],
+        )
+
+
+def raise_failure(runs: Sequence[Run]) -> Sequence[Run]:
+    for run in runs:
+        if run.failure:
+            run.failure.args = (f"{run.label} failed on {run.data.name}: {run.failure}",)
+            raise run.failure
+    return runs

@@ -1,12 +1,14 @@
 """A study as the user states it, on the command line or in a study file."""
 
-from pathlib import Path
+from collections.abc import Callable
+from inspect import signature
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from fsbench.core.errors import InputError, unknown
 from fsbench.core.parameters import Count, CountOrZero, as_tuple
+from fsbench.data.options import DataSpec, typed_options
 
 DEFAULT_REPEATS = 20
 DEFAULT_BUDGET = 12
@@ -17,31 +19,6 @@ Names = Annotated[tuple[str, ...], BeforeValidator(as_tuple)]
 
 class Spec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class DataSpec(Spec):
-    """`path` is anything that --data takes; the rest are the data options."""
-
-    path: str
-    target: str | None = None
-    labels: str | None = None
-    transpose: bool = False
-    id: str | None = None
-    groups: str | None = None
-    drop: Names = ()
-    keep: Names = ()
-    sheet: str | None = None
-
-    def anchored(self, folder: Path) -> "DataSpec":
-        """With its files, if they are in `folder`, named by absolute paths."""
-        named = {"path": self.path, "labels": self.labels}
-        found = {key: folder / name for key, name in named.items() if name}
-        update = {key: str(path.absolute()) for key, path in found.items() if path.is_file()}
-        return self.model_copy(update=update)
-
-    @property
-    def files(self) -> list[Path]:
-        return [Path(name) for name in (self.path, self.labels) if name and Path(name).is_file()]
 
 
 class MethodSpec(Spec):
@@ -64,14 +41,19 @@ class Adjustment(Spec):
     set: dict[str, Any] = {}
 
 
-def _entries(key: str) -> BeforeValidator:
+def _entries(key: str, typed: Callable[[Any], Any] = dict) -> BeforeValidator:
     """Lets a bare name stand for a table that holds only that name."""
-    return BeforeValidator(lambda v: [{key: e} if isinstance(e, str) else e for e in as_tuple(v)])
+
+    def table(entry: Any) -> Any:
+        entry = {key: entry} if isinstance(entry, str) else entry
+        return typed(entry) if isinstance(entry, dict) else entry
+
+    return BeforeValidator(lambda entries: list(map(table, as_tuple(entries))))
 
 
 class Study(Spec):
     name: Annotated[str, Field(pattern=r"^\w[\w .+-]*$")] = "comparison"
-    data: Annotated[tuple[DataSpec, ...], _entries("path")] = ()
+    data: Annotated[tuple[DataSpec, ...], _entries("path", typed_options)] = ()
     methods: Annotated[tuple[MethodSpec, ...], _entries("name")] = ()
     top: Annotated[tuple[Count, ...], BeforeValidator(as_tuple)] = ()  # empty: 10 and 50
     classifiers: Names = ("ann",)
@@ -95,9 +77,9 @@ def make_study(fields: dict[str, Any], origin: str = "") -> Study:
     except ValidationError as failure:
         error = failure.errors()[0]
         *owners, key = (part for part in error["loc"] if isinstance(part, str))
-        if error["type"] == "extra_forbidden":
+        if error["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
             owner = DataSpec if owners == ["data"] else Adjustment if owners else Study
-            message = str(unknown("key", key, owner.model_fields))
+            message = str(unknown("key", key, signature(owner).parameters))
         elif error["type"] == "missing":
             message = f"An entry of {owners[0]} has no {key}; add one."
         elif error["type"] == "string_pattern_mismatch":

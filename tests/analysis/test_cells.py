@@ -8,6 +8,7 @@ import pytest
 from fsbench.analysis.cells import EVALUATE_COLUMNS, cell_rows
 from fsbench.core.ranking import order_features
 from fsbench.protocols.splitting import Split
+from fsbench.study.cuts import Top
 from tests.report.synthetic import dataset, results_of, run, study
 
 DATA = dataset()
@@ -70,7 +71,9 @@ def test_one_repeat_leaves_the_statistics_undefined():
 def test_true_features_and_ties_are_counted():
     one = run(dataset(informative=np.array([0, 1, 59])), "xgb", {3: [0.8, 0.9]})
     order, levels = order_features([np.array([2, 0, 1, 1, 1] + [0] * 55)], 0)
-    one.selections[3] = [replace(fit, order=order, levels=levels) for fit in one.selections[3]]
+    one.selections[Top(3)] = [
+        replace(fit, order=order, levels=levels) for fit in one.selections[Top(3)]
+    ]
     (row,) = rows_of(one)
     assert (row["true_found"], row["true_features"], row["tied"], row["jaccard"]) == (1, 3, 2, 1)
 

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
+from fsbench import load
 from fsbench.cli.main import main
-from fsbench.data import load
 from tests.data.loopback import labelled, loopback, mat_bytes
 
 

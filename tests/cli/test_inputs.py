@@ -1,4 +1,8 @@
-"""The reference stress files, each through inspect, train and select."""
+"""Made-up files as users really save them, each through inspect, train and select.
+
+In inputs/cases.toml, `expect` is ok (the planted `top` or `index`, and the right counts), refuse
+(one line that holds one of `mentions`) or either.
+"""
 
 import csv
 import io
@@ -10,13 +14,13 @@ import pytest
 
 from fsbench.cli.main import main
 
-LISTING = Path(__file__).parents[3] / "shared" / "inputs" / "cases.toml"
-CASES = tomllib.loads(LISTING.read_text("utf-8"))["case"] if LISTING.exists() else []
+LISTING = Path(__file__).parents[1] / "inputs" / "cases.toml"
+CASES = tomllib.loads(LISTING.read_text("utf-8"))["case"]
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
-def test_a_file_is_read_rightly_or_refused_with_its_cause(case, shared, monkeypatch, capsys):
-    monkeypatch.chdir(shared / "inputs")
+def test_a_file_is_read_rightly_or_refused_with_its_cause(case, monkeypatch, capsys):
+    monkeypatch.chdir(LISTING.parent)
 
     def run(command, *args):
         with pytest.raises(SystemExit) as end:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from fsbench.store import Store
+from fsbench.store.files import Store
 from fsbench.study.parameters import method_settings
 from fsbench.study.study_files import read_study
 from tests.helpers import stored
@@ -93,15 +93,15 @@ def test_built_in_studies_name_real_methods_and_parameters(name):
 
 
 def test_a_data_set_that_cannot_be_fetched_is_marked_and_the_rest_go_on(cli, monkeypatch):
-    from fsbench import load
     from fsbench.core.errors import RunError
+    from fsbench.data.loading import read_data
 
-    def offline(name, **options):
+    def offline(name, options):
         if name == "GLIOMA":
             raise RunError("no network")
-        return load(name, **options)
+        return read_data(name, options)
 
-    monkeypatch.setattr("fsbench.study.plan.load", offline)
+    monkeypatch.setattr("fsbench.study.plan.read_data", offline)
     cli("run table4 --data GLIOMA,wine --method anova --repeats 2 --top 3 --classifier svc")
     assert "no network" in Path("results/table4.md").read_text()
     assert set(pd.read_csv("results/table4.csv").data) == {"wine"}

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from fsbench.commands.evaluate import shuffle_labels
-from fsbench.store import Store
+from fsbench.protocols.permutation import shuffle_labels
+from fsbench.store.files import Store
 from tests.helpers import planted, write_csv
 
 QUICK = "--classifier svc --repeats 2 --format csv"

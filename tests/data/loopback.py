@@ -69,7 +69,7 @@ def loopback(monkeypatch):
         monkeypatch.setattr(entries, "_document", lambda: server.catalogue)
         monkeypatch.setattr(services, "UCI_API", f"{server.url}/uci")
         monkeypatch.setattr(services, "OPENML_API", f"{server.url}/openml")
-        monkeypatch.setattr(download, "PAUSES_SECONDS", (0, 0))
+        monkeypatch.setattr(download, "PAUSE_SECONDS", 0)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

@@ -6,7 +6,10 @@ import openpyxl
 import pytest
 
 from fsbench.core.errors import InputError, RunError
-from fsbench.data import Dataset, check_export, export, export_table, load
+from fsbench.data import export
+from fsbench.data.dataset import Dataset
+from fsbench.data.export import check_export, export_table
+from fsbench.data.loading import load
 
 COHORT = """\
 sample,patient,sex,=A1|A2,skipped,<b>IL6</b>,class

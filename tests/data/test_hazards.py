@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from fsbench.data import Dataset, hazards, summary
+from fsbench.data.dataset import Dataset
+from fsbench.data.hazards import hazards
+from fsbench.data.inspection import summary
 
 
 def noise(n=60, d=30, classes=2, **fields):

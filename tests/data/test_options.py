@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fsbench import load
 from fsbench.core.errors import FsbenchWarning, InputError
-from fsbench.data import load
 from fsbench.data.canonical import canonical_values, code_groups
 
 COHORT = """\

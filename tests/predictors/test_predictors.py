@@ -4,8 +4,10 @@ import torch
 
 from benchmarks.plain import plain_ann, train_ann
 from fsbench.engine.layers import MLP
-from fsbench.predictors.ann_stack import train
-from fsbench.predictors.registry import ANN, CLASSIFIERS, Case
+from fsbench.predictors.ann import ANN
+from fsbench.predictors.ann_stack import Training
+from fsbench.predictors.base import Case
+from fsbench.predictors.registry import PREDICTORS
 from tests.helpers import planted, problem, stack_of
 
 
@@ -22,7 +24,7 @@ def test_the_ann_follows_the_plain_program():
             layer.weight.copy_(weight[0].T)
             layer.bias.copy_(bias[0, 0])
     train_ann(plain, stack.X[0], stack.y[0], epochs=50, batch_size=64)
-    logits = train(ANN(hidden=7, epochs=50, batch_size=64), stack).forward(stack.X)
+    logits = Training(7, 0.001, 50, 64).train(stack).forward(stack.X)
     assert (logits - start.forward(stack.X)).abs().max() > 0.1
     torch.testing.assert_close(logits[0], plain(stack.X[0]), atol=1e-4, rtol=0)
 
@@ -49,10 +51,10 @@ def test_the_anns_length_follows_the_rows(rows, on_all, expected):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("name", CLASSIFIERS)
+@pytest.mark.parametrize("name", PREDICTORS)
 def test_each_classifier_learns(name, n_classes):
     task, truth = case(0, n_classes)
-    (scores,) = CLASSIFIERS[name]().settled(60, True).class_scores([task], "cpu")
+    (scores,) = PREDICTORS[name]().settled(60, True).class_scores([task], "cpu")
     assert scores.shape == (1, 30, n_classes)
     assert np.mean(scores.argmax(axis=2) == truth) > 0.9
 

@@ -16,7 +16,7 @@ def awkward_report(tmp_path_factory):
         class_names=["$\\broken{$", "<script>alert(1)</script>"],
         informative=np.arange(3),
     )
-    results = study([data], ["anova", "all"], top=(20,), name="my study", digest="first")
+    results = study([data], ["anova", "all"], top=(20,), name="my study")
     results.runs.append(run(data, "bfs", {20: [0.7, 0.9, 0.8]}, variant="@<i>a_b</i>&$\\x$"))
     results.runs.append(run(data, "stg", {}, failure="<img src='http://127.0.0.1/x'> 100% lost"))
     folder = tmp_path_factory.mktemp("report")

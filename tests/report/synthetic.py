@@ -2,12 +2,16 @@
 
 import numpy as np
 
+from fsbench.core.errors import RunError
 from fsbench.core.ranking import order_features
 from fsbench.core.seeds import generator
 from fsbench.data.dataset import Dataset
 from fsbench.outcomes.classes import METRICS
 from fsbench.protocols.splitting import Shares, Split
-from fsbench.study.results import Evaluation, Results, Run, Selection
+from fsbench.selectors.bfs.front import Front
+from fsbench.store.records import Evaluation, Selection
+from fsbench.study.cuts import cuts_for
+from fsbench.study.results import Results, Run
 
 ENVIRONMENT = {"device": "cpu", "hardware": "Test CPU", "fsbench": "0.1.0", "numpy": "2.3.0"}
 FRONT_METHODS = ("bfs", "bfs-init", "moo-mtl", "sgl-nn", "l1-nn")
@@ -29,19 +33,21 @@ def dataset(name="toy", class_sizes=(20, 20), d=60, **fields):
     return Dataset(name, X, y, **(defaults | fields))
 
 
-def front(rng, networks, knows_truth):
-    sparsity = np.sort(rng.random(networks))
+def front(rng, networks, d):
+    sparsity, regions = np.sort(rng.random(networks)), np.arange(networks)
     accuracy = 0.9 - 0.3 * sparsity**4 - 0.1 * rng.random(networks)
-    return {
-        **{f"front_{metric}": accuracy for metric in METRICS},
-        "front_s_score": sparsity,
-        "front_fs_score": sparsity**2 if knows_truth else np.full(networks, np.nan),
-        "front_pareto": rng.random(networks) < 0.5,
-        "front_chosen": np.arange(networks) == rng.integers(networks),
-    }
+    pareto, chosen = rng.random(networks) < 0.5, regions == rng.integers(networks)
+    importances = (1 - sparsity[:, None]) ** np.arange(d)
+    metrics = dict.fromkeys(METRICS, accuracy)
+    return Front(regions, accuracy, sparsity, sparsity, pareto, chosen, importances, metrics)
 
 
-def run(data, method, accuracy, classifiers=("ann",), variant="", **fields):
+def evaluation(score):
+    metrics, nothing = dict.fromkeys(METRICS, float(score)), [np.arange(0)] * 3
+    return Evaluation(metrics, *nothing, params={"starts": 3}, environment=ENVIRONMENT)
+
+
+def run(data, method, accuracy, classifiers=("ann",), variant="", failure=None, **fields):
     """`accuracy` maps each panel size to one score a repeat."""
     rng = generator(data.name, method, variant)
     n, d = data.X.shape
@@ -50,11 +56,11 @@ def run(data, method, accuracy, classifiers=("ann",), variant="", **fields):
     selections = []
     for _ in range(repeats):
         scores = rng.normal(size=d) * noise - np.log1p(np.arange(d)) * (method != "random")
-        details = front(rng, 8, data.informative is not None) if method in FRONT_METHODS else {}
-        fit = Selection(
-            *order_features([scores], 0), scores, details, {"epochs": 5}, seconds, ENVIRONMENT
-        )
-        selections.append(fit)
+        details = front(rng, 8, d).details() if method in FRONT_METHODS else {}
+        made = {"params": {"epochs": 5}, "seconds": seconds, "environment": ENVIRONMENT}
+        selections.append(Selection(*order_features([scores], 0), scores, details, **made))
+    cuts = cuts_for(method, accuracy or [10], d)
+    scores = {cut: accuracy[cut.size] for cut in cuts if accuracy}
     return Run(
         data,
         method,
@@ -63,23 +69,21 @@ def run(data, method, accuracy, classifiers=("ann",), variant="", **fields):
         f"The authors of {method}, 2020",
         data.shares,
         [Split(rows[::2], rows[:0], rows[1::2])] * repeats,
-        selections=dict.fromkeys(accuracy, selections),
+        cuts,
+        selections=dict.fromkeys(scores, selections),
         evaluations={
-            (top, classifier): [
-                Evaluation(dict.fromkeys(METRICS, float(score)), {"starts": 3}, 0.1, ENVIRONMENT)
-                for score in scores
-            ]
-            for top, scores in accuracy.items()
+            (cut, classifier): list(map(evaluation, scores[cut]))
+            for cut in scores
             for classifier in classifiers
         },
+        failure=failure and RunError(failure),
         **fields,
     )
 
 
 def results_of(runs, name="comparison", **fields):
-    top = sorted({top for one in runs if one.method != "all" for top in one.selections})
     classifiers = list(dict.fromkeys(name for one in runs for _, name in one.evaluations))
-    return Results(name, list(runs), top or [10], classifiers or ["ann"], 0, **fields)
+    return Results(name, list(runs), classifiers or ["ann"], 0, **fields)
 
 
 def study(datasets, methods, top=(10, 50), repeats=5, classifiers=("ann",), **fields):

@@ -8,7 +8,7 @@ from matplotlib.colors import to_hex
 from matplotlib.text import Text
 from PIL import Image
 
-from fsbench.analysis.overview import Outline, Ranking
+from fsbench.analysis.outline import MeanRanks, Outline
 from fsbench.report.figures.accuracy import accuracy_by_size
 from fsbench.report.figures.gallery import figures_of, panel_names
 from fsbench.report.figures.panels import class_means
@@ -84,8 +84,8 @@ def test_a_png_keeps_the_methods_exact_colours(awkward_report):
 
 def test_bars_join_methods_within_the_critical_difference_once_friedman_rejects():
     ranks = {"sabce": 1.5, "fsnet": 1.83, "scae": 2.83, "stg": 3.83}
-    assert cliques(Ranking(10, 6, ranks, 12, 0.007, 1.91)) == [(1.5, 2.83), (2.83, 3.83)]
-    assert cliques(Ranking(10, 6, ranks, 7, 0.07, 1.91)) == [(1.5, 3.83)]
+    assert cliques(MeanRanks(10, 6, ranks, 12, 0.007, 1.91)) == [(1.5, 2.83), (2.83, 3.83)]
+    assert cliques(MeanRanks(10, 6, ranks, 7, 0.07, 1.91)) == [(1.5, 3.83)]
 
 
 def test_class_means_are_those_of_the_standardised_columns():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from rich.cells import cell_len
 
-from fsbench.analysis.overview import Outline
+from fsbench.analysis.outline import Outline
 from fsbench.report.document import Entry, Table
 from fsbench.report.figures.gallery import Gallery
 from fsbench.report.formats.html import html
@@ -16,6 +16,7 @@ from fsbench.report.layouts import compose, main_part
 from fsbench.report.papers.bfs_tables import front_columns, front_tests, fronts_of
 from fsbench.report.papers.published import paper_table
 from fsbench.report.verdict import verdict
+from fsbench.study.cuts import Top
 from tests.report.synthetic import AWKWARD_NAMES, dataset, results_of, run, study
 
 BASE = np.array([0.80, 0.70, 0.90, 0.75, 0.85])
@@ -111,20 +112,20 @@ def test_published_figures_are_those_of_the_paper(shared):
 def front_run(method, accuracies):
     """In each repeat the first network is the most accurate, and the second is chosen."""
     one = run(dataset("AD1"), method, {10: accuracies})
-    one.selections[10] = [
+    one.selections[Top(10)] = [
         replace(
             fit,
-            details={
+            details={name: values[:3] for name, values in fit.details.items()}
+            | {
                 "front_accuracy": np.array([accuracy, 0.6, 0.5]),
                 **dict.fromkeys(
                     ["front_precision", "front_recall", "front_f1"], np.array([0.7, 0.8, 0.9])
                 ),
-                "front_fs_score": np.full(3, np.nan),
                 "front_s_score": np.array([0.1, 0.5, 0.95]),
                 "front_chosen": np.array([False, True, False]),
             },
         )
-        for fit, accuracy in zip(one.selections[10], accuracies, strict=True)
+        for fit, accuracy in zip(one.selections[Top(10)], accuracies, strict=True)
     ]
     return one
 

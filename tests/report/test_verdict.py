@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 
 from fsbench.analysis.cells import Cell
-from fsbench.analysis.overview import Outline
+from fsbench.analysis.outline import Outline
 from fsbench.protocols.splitting import Shares, make_split
 from fsbench.report.papers.published import paper_table
 from fsbench.report.verdict import judge, verdict
-from fsbench.study.results import Evaluation
-from tests.report.synthetic import dataset, results_of, run
+from fsbench.study.cuts import Top
+from tests.report.synthetic import dataset, evaluation, results_of, run
 
 DATA = dataset()
 BASE = np.array([0.80, 0.70, 0.90, 0.75, 0.85])
@@ -29,8 +29,8 @@ def equally_good_methods(rng, templates, splits, y):
         accuracy.append(((far1 < far0) == y[split.test]).mean(axis=1))
     cells = []
     for template, scores in zip(templates, np.transpose(accuracy), strict=True):
-        scored = {(5, "ann"): [Evaluation({"accuracy": score}, {}, 0, {}) for score in scores]}
-        cells.append(Cell(replace(template, splits=splits, evaluations=scored), 5, ("ann",)))
+        scored = {(Top(5), "ann"): list(map(evaluation, scores))}
+        cells.append(Cell(replace(template, splits=splits, evaluations=scored), Top(5), ("ann",)))
     return cells
 
 
@@ -96,8 +96,8 @@ def test_the_smallest_panel_states_what_it_might_lose():
 def test_unbalanced_classes_are_judged_by_balanced_accuracy():
     data = dataset(class_sizes=(36, 4))
     majority = run(data, "anova", {10: [0.9] * 5})
-    for evaluation in majority.evaluations[10, "ann"]:
-        evaluation.metrics["balanced_accuracy"] = 0.5
+    for scored in majority.evaluations[Top(10), "ann"]:
+        scored.metrics["balanced_accuracy"] = 0.5
     text = words(majority, run(data, "sabce", {10: BASE}))
     assert "sabce has the highest balanced accuracy (80.0%)" in text
 
@@ -119,7 +119,7 @@ def test_in_the_published_table_sabce_separates_from_stg_only():
 
 def test_classifiers_are_averaged_only_where_each_scored_every_cell():
     both = run(DATA, "sabce", {10: BASE}, ("rf",))
-    both.evaluations |= run(DATA, "sabce", {10: BASE - 0.1}, ("svc",)).evaluations
+    both.evaluations.update(run(DATA, "sabce", {10: BASE - 0.1}, ("svc",)).evaluations)
     assert "(75.0%). Classifier for this verdict: mean of RF and SVC." in words(both)
     text = words(both, run(DATA, "anova", {10: BASE - 0.3 + JITTER}, ("svc",)))
     assert "(70.0%): it beats ANOVA. Classifier for this verdict: SVC." in text

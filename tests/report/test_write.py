@@ -1,6 +1,5 @@
 import csv
 import shutil
-from dataclasses import replace
 from urllib.parse import unquote
 
 import pytest
@@ -68,7 +67,7 @@ def test_the_same_results_give_the_same_bytes(awkward_report, tmp_path):
 
 
 def test_a_current_report_is_not_built_again(builds, tmp_path, home):
-    results, out = study([dataset()], ["anova"], digest="first"), tmp_path / "out"
+    results, out = study([dataset()], ["anova"]), tmp_path / "out"
     first = write_report(results, out, "command")
     assert write_report(results, out, "command") == first
     assert len(builds) == 1
@@ -80,10 +79,8 @@ def test_a_current_report_is_not_built_again(builds, tmp_path, home):
         write_report(results, out, "command")
     assert len(builds) == 4
     write_report(results, out, "another command")
-    write_report(replace(results, digest="second"), out, "another command")
-    for _ in range(2):
-        write_report(replace(results, digest=""), out, "another command")
-    assert len(builds) == 8
+    write_report(study([dataset()], ["anova"]), out, "another command")  # computed afresh
+    assert len(builds) == 6
 
 
 def test_only_the_reports_own_stale_figures_are_removed(awkward_report, builds, tmp_path):

@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from fsbench.engine.stack import Stack
 from fsbench.selectors.registry import BUILT_IN, built_in
 from fsbench.selectors.stacked import StackedSelector
+from fsbench.store.files import Store
 from fsbench.study.descriptions import describe
-from fsbench.study.work.fitting import Attempt, fit_all
-from fsbench.study.work.rows import Table
+from fsbench.study.work.rows import Rows
+from fsbench.study.work.selector_fits import Attempt, fit_all
 from tests.helpers import planted, problem
 
 pytestmark = pytest.mark.filterwarnings("ignore::fsbench.core.errors.FsbenchWarning")
@@ -19,10 +21,10 @@ SMALL = {
     "sabce": {"hidden": (16,), "epochs": 80, "learning_rate": 0.02},
     "sbce": {"hidden": (16,), "epochs": 80, "learning_rate": 0.02},
     "sieve": {"steps": 150},
-    "stg": {"epochs": 200, "penalty": 0.03},
+    "stg": {"epochs": 600, "penalty": 0.1},  # at its default, 120 rows are learnt by heart
     "lassonet": {"hidden": (8,), "path_multiplier": 1.5},
-    "scae": {"epochs": 300, "dropout": 0},
-    "fsnet": {"epochs": 300, "share_out": False},
+    "scae": {"epochs": 600},
+    "fsnet": {"epochs": 1000},
     "rf": {"trees": 60},
     **dict.fromkeys(("bfs", "bfs-init", "moo-mtl", "sgl-nn", "l1-nn"), FRONT),
 }
@@ -38,17 +40,18 @@ def make(name, k, seed=0, brief=False, device="cpu"):
     return selector.set_params(**dict.fromkeys(lengths, 5)) if brief else selector
 
 
-def three_signals():
+def three_signals(shift=3):
     """Each of three columns marks one class of four, so a panel needs all three."""
     X, _ = planted(n=120, d=24, informative=())
     y = np.arange(120) % 4
-    X[:, [3, 11, 17]] += 6 * np.eye(4)[y][:, 1:]
+    X[:, [3, 11, 17]] += shift * np.eye(4)[y][:, 1:]
     return X, y
 
 
 @pytest.mark.parametrize("name", [name for name in SELECTORS if name != "random"])
 def test_it_finds_planted_features(name):
-    assert {3, 11, 17} <= set(make(name, 4).fit(*three_signals()).get_support(indices=True))
+    k = 6 if name == "fsnet" else 4  # it knows a feature only by its histogram
+    assert {3, 11, 17} <= set(make(name, k).fit(*three_signals()).get_support(indices=True))
 
 
 @pytest.mark.parametrize("name", SELECTORS)
@@ -70,33 +73,48 @@ def test_it_copes_with_tiny_classes_and_keeps_every_feature_if_asked(name, d):
 
 
 @pytest.mark.parametrize("name", NEURAL)
-def test_a_neural_method_can_be_tuned_over_its_grid(name):
-    selector, task = make(name, 3, brief=True), problem()
-    assert selector.grid
-    for parameter, values in selector.grid.items():
-        for value in values:
-            assert (
-                getattr(selector.set_params(**{parameter: value})._settled(task), parameter)
-                == value
-            )
+def test_a_neural_method_is_tuned_on_held_out_rows(name, cli, home):
+    lengths = {"epochs", "steps"} & set(describe(name).defaults)
+    brief = dict.fromkeys(lengths, 3) | ({"path_multiplier": 3} if name == "lassonet" else {})
+    brief |= {"regions": 2} if "regions" in describe(name).defaults else {}
+    settings = " ".join(f"--set {key}={value}" for key, value in brief.items())
+    cli(f"train --method {name} --data wine --top 3 --repeats 1 --tune --budget 3 {settings}")
+    (record,) = Store(home / "runs").records("selections")
+    tuning = record.about["tuning"]
+    assert [set(each) for each in tuning["candidates"]] == [set(), *[set(describe(name).grid)] * 2]
+    assert tuning["chosen"] == tuning["candidates"][np.round(tuning["accuracies"], 12).argmax()]
+    assert tuning["chosen"].items() <= record.about["params"].items()
 
 
 @pytest.mark.parametrize("name", NEURAL)
-def test_a_model_does_not_depend_on_its_neighbours_in_the_stack(name):
+def test_every_value_of_a_grid_is_allowed(name):
+    selector = make(name, 3)
+    for parameter, values in selector.grid.items():
+        for value in values:
+            settled = selector.set_params(**{parameter: value})._settled(problem())
+            assert getattr(settled, parameter) == value
+
+
+@pytest.mark.parametrize("name", NEURAL)
+def test_a_model_does_not_depend_on_its_neighbours_in_the_stack(name, monkeypatch):
     selector, tasks = make(name, 3, brief=True), [problem(seed=seed) for seed in range(3)]
-    (alone,), stacked = selector._rank_all(tasks[1:2]), selector._rank_all(tasks)[1]
+    (alone,), sizes, stack_of = selector._rank_all(tasks[1:2]), [], Stack.of
+    monkeypatch.setattr("fsbench.engine.stack.CPU_STACK_BYTES", 1e9)  # as large as on a GPU
+    monkeypatch.setattr(Stack, "of", lambda X, *rest: sizes.append(len(X)) or stack_of(X, *rest))
+    stacked = selector._rank_all(tasks)[1]
+    assert sizes == [3 * getattr(selector, "regions", 1)]
     assert list(stacked.order(tasks[1])[0][:3]) == list(alone.order(tasks[1])[0][:3])
     np.testing.assert_allclose(stacked.scores, alone.scores, rtol=1e-3, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", [name for name in NEURAL if built_in(name).stackable])
 def test_a_default_stays_a_default_in_a_stack_with_other_values(name):
-    method, table = describe(name), Table(*planted(n=12), None, None)
+    method, table = describe(name), Rows(*planted(n=12))
     brief = {key: 5 for key in ("epochs", "dense_epochs", "steps") if key in method.defaults}
     brief |= {"path_multiplier": 2} if name == "lassonet" else {}
-    usual = Attempt(brief, np.arange(12), None, 0)
+    usual = Attempt(brief, table, None, 0)
     other = replace(usual, params=brief | {method.stackable[0]: 3})
-    (alone,), stacked = (fit_all(table, method, 3, a, "cpu") for a in ([usual], [other, usual]))
+    (alone,), stacked = (fit_all(method, 3, a, "cpu") for a in ([usual], [other, usual]))
     np.testing.assert_allclose(
         stacked[1].ranking.scores, alone.ranking.scores, rtol=1e-3, atol=1e-5
     )

@@ -5,9 +5,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fsbench.core.errors import FsbenchWarning, InputError
-from fsbench.store import Record, Store
+from fsbench.store.files import RawRecord, Store
 
-RECORD = Record("selections", "abc", {"name": "TNF-α", "n": [1, None]}, {"order": np.arange(500)})
+RECORD = RawRecord(
+    "selections", "abc", {"name": "TNF-α", "n": [1, None]}, {"order": np.arange(500)}
+)
 
 
 @pytest.fixture
@@ -27,7 +29,7 @@ def test_a_record_reads_back(store):
 
 
 def test_a_record_with_a_long_description_reads_back(store):
-    store.write(Record("selections", "long", {"text": "x" * 100_000}, {}))
+    store.write(RawRecord("selections", "long", {"text": "x" * 100_000}, {}))
     assert len(store.read("selections", "long").about["text"]) == 100_000
 
 

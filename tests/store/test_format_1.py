@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fsbench.store import Store
+from fsbench.store.files import Store
 
 FOLDER = Path(__file__).with_name("format_1")
 

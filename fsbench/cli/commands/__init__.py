@@ -1,1 +1,1 @@
-"""One module for each command: it parses, calls the library and prints."""
+"""Each command parses, calls the library and prints."""

@@ -21,7 +21,7 @@ def methods(
     format: options.Format = "table",
 ) -> None:
     """List the selectors, their parameters and their defaults."""
-    from fsbench.commands.listings import method_rows
+    from fsbench.commands.methods import method_rows
 
     rows = method_rows(listed(names))
     if format == "table":

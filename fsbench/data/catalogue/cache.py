@@ -10,7 +10,7 @@ from fsbench.core.errors import InputError, warn
 from fsbench.core.files import downloads_folder, replacing
 from fsbench.core.memory import require_memory
 from fsbench.data.canonical import holds_exactly
-from fsbench.data.raw_table import Table
+from fsbench.data.raw_table import RawTable
 
 FORMAT_VERSION = 1
 
@@ -19,7 +19,7 @@ def cache_path(name: str) -> Path:
     return downloads_folder() / f"{name}.npz"
 
 
-def write_cached(name: str, table: Table) -> None:
+def write_cached(name: str, table: RawTable) -> None:
     fields = {key: value for key, value in vars(table).items() if key != "X"}
     header = json.dumps({"format": FORMAT_VERSION, "table": fields}).encode()
     # Pixels and word counts take a quarter of the space, and of the time to read, as bytes.
@@ -28,7 +28,7 @@ def write_cached(name: str, table: Table) -> None:
         np.savez(partial, header=np.frombuffer(header, np.uint8), X=np.ascontiguousarray(X))
 
 
-def read_cached(name: str) -> Table | None:
+def read_cached(name: str) -> RawTable | None:
     """None if the table is absent or damaged; the archive's checksums reveal damage."""
     path = cache_path(name)
     if not path.is_file():
@@ -38,7 +38,7 @@ def read_cached(name: str) -> Table | None:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             header = json.loads(archive["header"].tobytes())
             if header["format"] <= FORMAT_VERSION:
-                return Table(archive["X"], **header["table"])
+                return RawTable(archive["X"], **header["table"])
     except (OSError, EOFError, ValueError, KeyError, TypeError, RuntimeError, zipfile.BadZipFile):
         warn(f"The cached copy {path} is damaged; fetching it again.")
         return None

@@ -1,44 +1,48 @@
 """Downloads, with time-outs, retries, checksums and a progress bar."""
 
 import json
-import time
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from fsbench.core.errors import RunError
-from fsbench.core.progress import Advance, track
+from fsbench.core.progress import track
 from fsbench.data.catalogue.hashes import matches
 
 TIMEOUT_SECONDS = (4, 15)  # to connect, and of silence once connected
-PAUSES_SECONDS = (0.25, 1.0)  # before the second attempt and the third
+ATTEMPTS = 3
+PAUSE_SECONDS = 0.5
+BUSY = (429, 500, 502, 503, 504)
 
 
 class DownloadError(RunError):
     """Says which address failed and why; the caller adds the way out."""
 
+    def __init__(self, message: str, response: Any = None) -> None:
+        super().__init__(message)
+        self.response = response
+
 
 def download(urls: Sequence[str], path: Path, hashes: Sequence[str] = ()) -> Path:
     """Save at `path` the first of the addresses that gives the right file."""
-    faults = []
+    import requests
+
+    faults, response = [], None
     for url in urls:
-        for pause in (0, *PAUSES_SECONDS):
-            time.sleep(pause)
+        for _ in range(ATTEMPTS):  # Retry covers a request, but not the body of its reply
             try:
                 _transfer(url, path)
-            except (OSError, ValueError) as error:
-                if type(error).__module__ == "builtins" and getattr(error, "errno", None):
-                    raise  # the disk's fault, not the network's
-                fault, is_passing = _diagnose(error)
+            except requests.exceptions.ChunkedEncodingError:
+                fault = "the transfer was cut short"
+            except requests.RequestException as error:
+                fault, response = _diagnose(error), error.response
+                break
             else:
                 if matches(path, hashes):
                     return path
-                fault, is_passing = "the file is damaged: its checksum is wrong", True
-            if not is_passing:
-                break
+                fault = "the file is damaged: its checksum is wrong"
         faults.append(f"{url} ({fault})")
-    raise DownloadError(f"Cannot download {' or '.join(faults)}.")
+    raise DownloadError(f"Cannot download {' or '.join(faults)}.", response)
 
 
 def download_json(url: str, folder: Path) -> Any:
@@ -50,44 +54,32 @@ def download_json(url: str, folder: Path) -> Any:
 
 
 def _transfer(url: str, path: Path) -> None:
-    from pooch import HTTPDownloader
+    from requests import Session, adapters
 
-    with ExitStack() as stack:
-        bar = _Bar(f"Downloading {path.name}", stack)
-        HTTPDownloader(bar, chunk_size=1 << 16, timeout=TIMEOUT_SECONDS)(url, str(path), None)
-
-
-def _diagnose(error: Exception) -> tuple[str, bool]:
-    """The fault in a few words, and whether another attempt is worth the wait."""
-    if (response := getattr(error, "response", None)) is not None:
-        status = response.status_code
-        return f"HTTP {status} {response.reason}".strip(), status >= 500 or status == 429
-    if "timed out" in str(error):
-        return "no answer in time", False
-    if "IncompleteRead" in str(error) or "Connection broken" in str(error):
-        return "the transfer was cut short", True
-    if "SSL" in type(error).__name__:
-        return "the secure connection failed", False
-    if isinstance(error, ValueError):
-        return "not a valid address", False
-    return "no connection", True
+    retry = adapters.Retry(
+        ATTEMPTS - 1, backoff_factor=PAUSE_SECONDS, status_forcelist=BUSY, raise_on_status=False
+    )
+    with Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, adapters.HTTPAdapter(max_retries=retry))
+        reply = session.get(url, stream=True, timeout=TIMEOUT_SECONDS)
+        if not reply.ok:
+            _ = reply.content  # read while the connection is open; it may say why
+            reply.raise_for_status()
+        size = int(reply.headers.get("Content-Length", 0)) or None
+        with path.open("wb") as file, track(f"Downloading {path.name}", size) as advance:
+            for chunk in reply.iter_content(1 << 16):
+                advance(file.write(chunk))
 
 
-class _Bar:
-    """The part of tqdm's interface that pooch calls. It sets `total` before the first update."""
+def _diagnose(error: Any) -> str:
+    from urllib3 import exceptions
 
-    def __init__(self, description: str, stack: ExitStack) -> None:
-        self.description, self.stack = description, stack
-        self.total = 0
-        self.advance: Advance | None = None
-
-    def update(self, amount: int) -> None:
-        if self.advance is None:
-            self.advance = self.stack.enter_context(track(self.description, self.total or None))
-        self.advance(amount)
-
-    def reset(self) -> None:
-        self.advance = lambda amount: None  # pooch goes on to count the whole file again
-
-    def close(self) -> None:
-        self.stack.close()
+    if error.response is not None:
+        return f"HTTP {error.response.status_code} {error.response.reason}".strip()
+    cause = getattr(error.args[0], "reason", error.args[0])
+    if isinstance(cause, exceptions.SSLError):
+        return "the secure connection failed"
+    if type(cause) in (exceptions.ReadTimeoutError, exceptions.ConnectTimeoutError):
+        return "no answer in time"
+    return "not a valid address" if isinstance(error, ValueError) else "no connection"

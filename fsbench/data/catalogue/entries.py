@@ -31,7 +31,7 @@ class SourceFile:
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogueEntry:
     name: str
     cache_name: str  # entries that read the same files share it
     source: str = ""  # as in "uci:342"; empty where `files` give their own addresses
@@ -47,11 +47,11 @@ class Entry:
     params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
 
-def entries() -> list[Entry]:
+def entries() -> list[CatalogueEntry]:
     return [_listed_entry(name) for name in _document()["sets"]]
 
 
-def find_entry(name: str) -> Entry | None:
+def find_entry(name: str) -> CatalogueEntry | None:
     """The entry for a catalogue name or for SERVICE:ID; None if `name` is neither."""
     service, colon, key = name.partition(":")
     service = service.casefold()
@@ -59,12 +59,12 @@ def find_entry(name: str) -> Entry | None:
         key = _skfeature_name(key)
         credit = _document()["skfeature"]["credit"]
         files = (_skfeature_file(key),)
-        return Entry(f"skfeature:{key}", f"skfeature-{key}", files=files, credit=credit)
+        return CatalogueEntry(f"skfeature:{key}", f"skfeature-{key}", files=files, credit=credit)
     if colon and service in ("uci", "openml"):
         if not (key.isascii() and key.isdigit()):
             raise InputError(f"{name!r} needs the data set's number, as in {service}:54.")
         source = f"{service}:{int(key)}"
-        return Entry(source, source.replace(":", "-"), source)
+        return CatalogueEntry(source, source.replace(":", "-"), source)
     for entry in entries():
         if folded(name) in map(folded, (entry.name, *entry.aliases)):
             return entry
@@ -78,7 +78,7 @@ def _document() -> dict[str, Any]:
     return tomllib.loads((in_wheel if in_wheel.exists() else in_checkout).read_text("utf-8"))
 
 
-def _listed_entry(name: str) -> Entry:
+def _listed_entry(name: str) -> CatalogueEntry:
     sets = _document()["sets"]
     origin = sets[name].get("like", name)
     keys = sets[origin] | {"aliases": ()} | sets[name]
@@ -93,7 +93,7 @@ def _listed_entry(name: str) -> Entry:
     )
     if source.startswith("skfeature:"):
         source, files = "", (_skfeature_file(source.removeprefix("skfeature:")),)
-    return Entry(
+    return CatalogueEntry(
         name,
         origin,
         source,

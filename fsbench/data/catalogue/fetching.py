@@ -10,17 +10,17 @@ from fsbench.core.progress import log
 from fsbench.data.canonical import code_classes
 from fsbench.data.catalogue.cache import cache_path, read_cached, write_cached
 from fsbench.data.catalogue.download import DownloadError, download
-from fsbench.data.catalogue.entries import Entry, Shape, SourceFile
+from fsbench.data.catalogue.entries import CatalogueEntry, Shape, SourceFile
 from fsbench.data.catalogue.hashes import matches
 from fsbench.data.catalogue.layouts import LAYOUTS
 from fsbench.data.catalogue.offline import GENERATORS, bundled
 from fsbench.data.catalogue.services import SERVICES
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import Table
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import RawTable
 from fsbench.data.readers import reading
 
 
-def fetch_table(entry: Entry, supplied: Path | None = None) -> Table:
+def fetch_table(entry: CatalogueEntry, supplied: Path | None = None) -> RawTable:
     """`supplied` is a file or folder to read in place of the cache and the network."""
     if supplied is None and (cached := read_cached(entry.cache_name)) is not None:
         return cached
@@ -40,7 +40,7 @@ def fetch_table(entry: Entry, supplied: Path | None = None) -> Table:
     return table
 
 
-def possible_inputs(entry: Entry, supplied: Path | None) -> list[Path]:
+def possible_inputs(entry: CatalogueEntry, supplied: Path | None) -> list[Path]:
     """Every local file that `fetch_table` might read."""
     given = [supplied] if supplied else []
     folders = [*given, *_mirror(), *map(Path, entry.folders)]
@@ -57,7 +57,7 @@ def _mirror() -> list[Path]:
     return [folder]
 
 
-def _local_files(entry: Entry, folders: Sequence[Path]) -> list[Path] | None:
+def _local_files(entry: CatalogueEntry, folders: Sequence[Path]) -> list[Path] | None:
     folders = [*folders, *map(Path, entry.folders)]
     found = [next(_copies(file, folders), None) for file in entry.files]
     return None if None in found else [path for path in found if path]
@@ -69,7 +69,7 @@ def _copies(file: SourceFile, folders: Sequence[Path]) -> Iterator[Path]:
         yield from (path for path in sorted(folder.rglob(file.name)) if matches(path, file.hashes))
 
 
-def _supplied_files(entry: Entry, supplied: Path) -> list[Path]:
+def _supplied_files(entry: CatalogueEntry, supplied: Path) -> list[Path]:
     if not entry.files:
         raise InputError(f"{entry.name} cannot be supplied by hand; use the file as --data FILE.")
     if not supplied.exists():
@@ -93,7 +93,7 @@ def _supplied_files(entry: Entry, supplied: Path) -> list[Path]:
     )
 
 
-def _download(entry: Entry) -> Table:
+def _download(entry: CatalogueEntry) -> RawTable:
     log.info("Downloading %s", entry.name)
     service, _, key = entry.source.partition(":")
     try:
@@ -124,7 +124,7 @@ def _download(entry: Entry) -> Table:
         ) from error
 
 
-def _read(entry: Entry, paths: list[Path], roles: ReadOptions) -> Table:
+def _read(entry: CatalogueEntry, paths: list[Path], roles: ReadOptions) -> RawTable:
     with reading(paths[0]):
         table = LAYOUTS[entry.reader](paths, roles)
     if entry.shape is None:

@@ -10,14 +10,14 @@ import numpy as np
 from fsbench.core.errors import InputError
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import listed
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import Table, labelled_matrix
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import RawTable, labelled_matrix
 from fsbench.data.readers import read_table
 
 MICE_GIVE_AWAYS = ("Genotype", "Treatment", "Behavior")
 
 
-def read_any(paths: Sequence[Path], roles: ReadOptions) -> Table:
+def read_any(paths: Sequence[Path], roles: ReadOptions) -> RawTable:
     table = read_table(paths[0], roles)
     if roles.target or roles.drop:
         table.target = roles.target
@@ -27,7 +27,7 @@ def read_any(paths: Sequence[Path], roles: ReadOptions) -> Table:
     return table
 
 
-def read_class_last(paths: Sequence[Path], roles: ReadOptions) -> Table:
+def read_class_last(paths: Sequence[Path], roles: ReadOptions) -> RawTable:
     """A table of numbers whose last column is the class, unless another is marked."""
     table = read_any(paths, roles)
     if table.target is None:
@@ -35,7 +35,7 @@ def read_class_last(paths: Sequence[Path], roles: ReadOptions) -> Table:
     return table
 
 
-def read_mice(paths: Sequence[Path], roles: ReadOptions) -> Table:
+def read_mice(paths: Sequence[Path], roles: ReadOptions) -> RawTable:
     """The class is the combination of the three give-aways; "309_1" is a sample of mouse 309."""
     table = read_any(paths, ReadOptions(target="class", id="MouseID", drop=MICE_GIVE_AWAYS))
     if table.sample_ids is None:
@@ -45,7 +45,7 @@ def read_mice(paths: Sequence[Path], roles: ReadOptions) -> Table:
     return table
 
 
-def read_idx(paths: Sequence[Path], roles: ReadOptions) -> Table:
+def read_idx(paths: Sequence[Path], roles: ReadOptions) -> RawTable:
     """Images and labels of the training part, then of the test part."""
     arrays = []
     for path in paths:
@@ -58,7 +58,7 @@ def read_idx(paths: Sequence[Path], roles: ReadOptions) -> Table:
     return labelled_matrix(images.reshape(len(images), -1), labels, names)
 
 
-def read_activity(paths: Sequence[Path], roles: ReadOptions) -> Table:
+def read_activity(paths: Sequence[Path], roles: ReadOptions) -> RawTable:
     """Members are read in memory and never extracted, so their paths cannot matter."""
     with zipfile.ZipFile(paths[0]) as archive:
         members = {PurePosixPath(m.filename).name.casefold(): m for m in archive.infolist()}
@@ -78,7 +78,7 @@ def read_activity(paths: Sequence[Path], roles: ReadOptions) -> Table:
     return labelled_matrix(X, y, names if len(names) == X.shape[1] else None)
 
 
-LAYOUTS: dict[str, Callable[[Sequence[Path], ReadOptions], Table]] = {
+LAYOUTS: dict[str, Callable[[Sequence[Path], ReadOptions], RawTable]] = {
     "any": read_any,
     "class_last": read_class_last,
     "mice": read_mice,

@@ -3,13 +3,13 @@
 import numpy as np
 
 from fsbench.data.catalogue.entries import Shape
-from fsbench.data.raw_table import Table, labelled_matrix
+from fsbench.data.raw_table import RawTable, labelled_matrix
 
 INFORMATIVE = 10
 PLANTED_SHIFT = 1.5  # in standard deviations; the best possible accuracy is then about 95%
 
 
-def bundled(name: str) -> Table:
+def bundled(name: str) -> RawTable:
     from sklearn import datasets
 
     bunch = getattr(datasets, f"load_{name}")()
@@ -17,7 +17,7 @@ def bundled(name: str) -> Table:
     return labelled_matrix(bunch.data, bunch.target_names[bunch.target], names)
 
 
-def artificial(shape: Shape) -> Table:
+def artificial(shape: Shape) -> RawTable:
     """AD1 and AD2 of the BFS paper: standardised clusters among noise uniform in ±1."""
     from sklearn.datasets import make_classification
 
@@ -36,7 +36,7 @@ def artificial(shape: Shape) -> Table:
     return _shuffled((signal - signal.mean(axis=0)) / signal.std(axis=0), noise, y, rng)
 
 
-def planted(shape: Shape) -> Table:
+def planted(shape: Shape) -> RawTable:
     """Standard normal noise, in which each informative feature is raised in one class."""
     rng = np.random.default_rng(0)
     y = np.arange(shape.samples) % shape.classes
@@ -47,7 +47,7 @@ def planted(shape: Shape) -> Table:
 
 def _shuffled(
     signal: np.ndarray, noise: np.ndarray, y: np.ndarray, rng: np.random.Generator
-) -> Table:
+) -> RawTable:
     # float32 rounds away the last bits, which differ between BLAS libraries.
     X = np.hstack([signal, noise]).astype(np.float32)
     order = rng.permutation(X.shape[1])

@@ -9,11 +9,10 @@ from pathlib import Path
 
 from fsbench.core.errors import InputError
 from fsbench.data.catalogue.download import DownloadError, download, download_json
-from fsbench.data.dataset import ReadOptions
+from fsbench.data.options import ReadOptions
 
 UCI_API = "https://archive.ics.uci.edu/api/dataset"
 OPENML_API = "https://www.openml.org/api/v1/json/data"
-OPENML_NO_SUCH_SET = "HTTP 412"
 
 
 def download_uci(number: str, folder: Path) -> tuple[Path, ReadOptions]:
@@ -35,7 +34,7 @@ def download_openml(number: str, folder: Path) -> tuple[Path, ReadOptions]:
     try:
         reply = download_json(url, folder)
     except DownloadError as error:
-        if OPENML_NO_SUCH_SET in str(error):
+        if error.response is not None and error.response.status_code == 412:
             raise InputError(f"OpenML has no data set {number}; check the number.") from None
         raise
     with _expecting(url):

@@ -6,37 +6,24 @@ from importlib import import_module
 from pathlib import Path
 
 from fsbench.core.errors import FsbenchError, InputError
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import Table
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import RawTable
 from fsbench.data.readers.formats import detect_format, not_utf8
 from fsbench.data.readers.limits import TOO_LARGE
 
-# Format -> the module that holds `read_FORMAT`.
-MODULES = {
-    "delimited": "delimited",
-    "excel": "excel",
-    "parquet": "parquet",
-    "matlab": "matlab",
-    "npz": "arrays",
-    "arff": "weka",
-    "libsvm": "libsvm",
-    "h5ad": "h5ad",
-    "gct": "gct",
-    "geo": "geo",
-}
 SAMPLES_IN_ROWS = ("arff", "libsvm", "h5ad")
 
 
-def read_table(path: Path, options: ReadOptions) -> Table:
+def read_table(path: Path, options: ReadOptions) -> RawTable:
     with reading(path):
         kind = detect_format(path)
     if options.transpose and kind in SAMPLES_IN_ROWS:
         raise InputError(f"{path.name} always has its samples in rows; leave out --transpose.")
     if options.sheet and kind != "excel":
         raise InputError(f"{path.name} is not a workbook; leave out --sheet.")
-    reader = getattr(import_module(f"{__name__}.{MODULES[kind]}"), f"read_{kind}")
+    module = import_module(f"{__name__}.{'arrays' if kind == 'npz' else kind}")
     with reading(path):
-        return reader(path, options)
+        return getattr(module, f"read_{kind}")(path, options)
 
 
 @contextmanager

@@ -9,8 +9,8 @@ import numpy as np
 from fsbench.core.errors import InputError
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import listed
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import USUAL_TARGETS, Table, column_text, numbered_names
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import USUAL_TARGETS, RawTable, column_text, numbered_names
 from fsbench.data.readers.limits import TOO_LARGE
 
 MATRIX_NAMES = ("x", "fea", "data", "features")
@@ -18,7 +18,7 @@ LABEL_NAMES = ("y", "gnd", "labels", *USUAL_TARGETS)
 REAL_KINDS = "biuf"
 
 
-def read_npz(path: Path, options: ReadOptions) -> Table:
+def read_npz(path: Path, options: ReadOptions) -> RawTable:
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
     require_memory(size, f"Reading {path.name}", TOO_LARGE)
@@ -37,7 +37,7 @@ def read_npz(path: Path, options: ReadOptions) -> Table:
     return arrange_arrays(path, arrays, options)
 
 
-def arrange_arrays(path: Path, arrays: dict[str, np.ndarray], options: ReadOptions) -> Table:
+def arrange_arrays(path: Path, arrays: dict[str, np.ndarray], options: ReadOptions) -> RawTable:
     """One matrix of features; every vector with a value for each sample annotates it."""
     matrices = [name for name, a in arrays.items() if a.ndim == 2 and min(a.shape) > 1]
     matrix = _first_of(MATRIX_NAMES, arrays) or (matrices[0] if len(matrices) == 1 else None)
@@ -59,7 +59,7 @@ def arrange_arrays(path: Path, arrays: dict[str, np.ndarray], options: ReadOptio
         arrays[target] = _labels(path, target, arrays[target], X.shape)
 
     names = _names(path, arrays, "feature_names", d) or numbered_names(d)
-    table = Table(X, names, sample_ids=_names(path, arrays, "sample_ids", n), target=target)
+    table = RawTable(X, names, sample_ids=_names(path, arrays, "sample_ids", n), target=target)
     if table.sample_ids:
         table.annotations["sample_ids"] = table.sample_ids
         table.left_out["sample_ids"] = "sample ids"

@@ -11,8 +11,8 @@ from itertools import chain
 from pathlib import Path
 
 from fsbench.core.errors import InputError
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import Table
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import RawTable
 from fsbench.data.readers.cells.grid import Grid, Row
 from fsbench.data.readers.cells.header import read_grid
 from fsbench.data.readers.cells.numbers import parse_cell
@@ -24,11 +24,16 @@ CHARACTERS_SAMPLED = 1 << 21
 CELLS_SAMPLED_IN_A_LINE = 50
 
 
-def read_delimited(path: Path, options: ReadOptions) -> Table:
+def read_delimited(path: Path, options: ReadOptions) -> RawTable:
     most_rows = count_lines(path)
     with open_text(path) as file:
         start, sample = _start(file)
-        delimiter = _delimiter(path, sample)
+        delimiter = find_delimiter(sample)
+        if delimiter is None:
+            raise InputError(
+                f"{path.name} has only one column; separate its cells by commas, semicolons or "
+                "tabs, and do not put whole lines in quotes."
+            )
         rows = split_lines(path, chain(start, file), delimiter)
         return read_grid(Grid(path.name, rows, most_rows, delimiter), options)
 
@@ -62,18 +67,13 @@ def _start(file: Iterable[str]) -> tuple[list[str], list[str]]:
     return start, sample or start
 
 
-def _delimiter(path: Path, sample: list[str]) -> str:
+def find_delimiter(sample: list[str]) -> str | None:
     """The one that yields the most numbers, and then the most lines of one width."""
     scores = {mark: _score(sample, mark) for mark in DELIMITERS}
     best = max(scores, key=scores.__getitem__)
     if any(scores[best]):
         return best
-    if any(_score(sample, " ")) or not "".join(sample).strip():
-        return " "
-    raise InputError(
-        f"{path.name} has only one column; separate its cells by commas, semicolons or tabs, "
-        "and do not put whole lines in quotes."
-    )
+    return " " if any(_score(sample, " ")) or not "".join(sample).strip() else None
 
 
 def _score(sample: list[str], delimiter: str) -> tuple[int, int]:

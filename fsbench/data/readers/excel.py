@@ -14,8 +14,8 @@ from openpyxl.cell.read_only import ReadOnlyCell
 from fsbench.core.errors import InputError, unknown, warn
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import listed
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import Table, cell_text
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import RawTable, cell_text
 from fsbench.data.readers.cells.grid import ROWS_PREVIEWED, Grid, tidy
 from fsbench.data.readers.cells.header import read_grid
 from fsbench.data.readers.limits import TOO_LARGE, require_cells
@@ -23,7 +23,7 @@ from fsbench.data.readers.limits import TOO_LARGE, require_cells
 BYTES_PER_BYTE_OF_XML = 3
 
 
-def read_excel(path: Path, options: ReadOptions) -> Table:
+def read_excel(path: Path, options: ReadOptions) -> RawTable:
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
     require_memory(BYTES_PER_BYTE_OF_XML * size, f"Reading {path.name}", TOO_LARGE)

@@ -5,13 +5,13 @@ from itertools import islice
 from pathlib import Path
 
 from fsbench.core.errors import InputError
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import Table, usual_target
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import RawTable, usual_target
 from fsbench.data.readers.cells.grid import Grid, tabulate, tidy
 from fsbench.data.readers.streams import count_lines, open_text
 
 
-def read_gct(path: Path, options: ReadOptions) -> Table:
+def read_gct(path: Path, options: ReadOptions) -> RawTable:
     most_rows = count_lines(path)
     with open_text(path) as file:
         rows = ((number, _cells(line)) for number, line in enumerate(file, 1) if line.strip())

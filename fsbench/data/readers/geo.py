@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from fsbench.core.errors import InputError
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import Table
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import RawTable
 from fsbench.data.readers.cells.grid import Grid, Row, tabulate
 from fsbench.data.readers.delimited import split_lines
 from fsbench.data.readers.streams import count_lines, open_text
@@ -15,7 +15,7 @@ BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
 PLAIN_FIELDS = {"!Sample_title": "title", "!Sample_source_name_ch1": "source_name"}
 
 
-def read_geo(path: Path, options: ReadOptions) -> Table:
+def read_geo(path: Path, options: ReadOptions) -> RawTable:
     most_rows = count_lines(path)
     with open_text(path) as file:
         # The notes on the series are free text, with quotation marks that need not pair up.

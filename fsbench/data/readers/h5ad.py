@@ -8,12 +8,12 @@ import h5py
 import numpy as np
 
 from fsbench.core.errors import InputError
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import Table, cell_text, column_text, usual_target
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import RawTable, cell_text, column_text, usual_target
 from fsbench.data.readers.limits import densify, require_cells
 
 
-def read_h5ad(path: Path, options: ReadOptions) -> Table:
+def read_h5ad(path: Path, options: ReadOptions) -> RawTable:
     with h5py.File(path, locking=False) as file:
         if "X" not in file or not all(isinstance(file.get(k), h5py.Group) for k in ("obs", "var")):
             raise InputError(
@@ -27,7 +27,7 @@ def read_h5ad(path: Path, options: ReadOptions) -> Table:
     if X.shape != (len(columns[index]), len(names)) or len(set(map(len, columns.values()))) > 1:
         raise ValueError(f"X has shape {X.shape}, which obs and var do not match")
     ids = columns.pop(index) if index != options.id else columns[index]
-    return Table(X, names, columns, ids, usual_target(columns))
+    return RawTable(X, names, columns, ids, usual_target(columns))
 
 
 def _matrix(path: Path, node: Any) -> np.ndarray:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from scipy import io, sparse
 
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import Table, cell_text
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import RawTable, cell_text
 from fsbench.data.readers.arrays import arrange_arrays
 from fsbench.data.readers.limits import densify, require_cells
 
 NOT_ARRAYS = ("struct", "object", "function", "opaque")
 
 
-def read_matlab(path: Path, options: ReadOptions) -> Table:
+def read_matlab(path: Path, options: ReadOptions) -> RawTable:
     with path.open("rb") as file:
         is_hdf5 = file.read(10) == b"MATLAB 7.3"
     return arrange_arrays(path, _hdf5_arrays(path) if is_hdf5 else _classic_arrays(path), options)

@@ -6,15 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import Table, cell_text
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import RawTable, cell_text
 from fsbench.data.readers.cells.columns import Sheet, role_names, sort_columns
 from fsbench.data.readers.cells.grid import Grid, tabulate
 from fsbench.data.readers.cells.numbers import parse_cells
 from fsbench.data.readers.limits import require_cells
 
 
-def read_parquet(path: Path, options: ReadOptions) -> Table:
+def read_parquet(path: Path, options: ReadOptions) -> RawTable:
     with pq.ParquetFile(path) as file:
         require_cells(path, file.metadata.num_rows * file.metadata.num_columns)
         stored = file.read(use_threads=False)

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
 from fsbench.analysis.cells import Cell
-from fsbench.analysis.overview import Outline, deciding_metric
+from fsbench.analysis.outline import Outline, deciding_metric
 from fsbench.core.grouping import grouped
 from fsbench.data.dataset import Dataset
 from fsbench.report.figures.style import (

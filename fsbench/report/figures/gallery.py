@@ -8,7 +8,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from fsbench.analysis.overview import Outline
+from fsbench.analysis.outline import Outline
 from fsbench.core.progress import track
 from fsbench.report.document import Picture
 from fsbench.report.figures import accuracy, panels, pareto, ranks

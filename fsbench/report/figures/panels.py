@@ -11,7 +11,7 @@ from matplotlib.image import AxesImage
 
 from fsbench.analysis.cells import Cell
 from fsbench.analysis.consensus import consensus, frequencies
-from fsbench.analysis.overview import Outline, deciding_metric
+from fsbench.analysis.outline import Outline, deciding_metric
 from fsbench.analysis.stability import paired_jaccard
 from fsbench.data.dataset import Dataset
 from fsbench.prepare.scaling import Scaler

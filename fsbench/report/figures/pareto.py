@@ -9,30 +9,27 @@ from matplotlib.lines import Line2D
 
 from fsbench.core.grouping import grouped
 from fsbench.report.figures.style import INK, Look, add_legend, short_title, small_multiples
-from fsbench.report.papers.bfs_tables import HEADINGS, Front
+from fsbench.report.papers.bfs_tables import HEADINGS, FrontRun
 from fsbench.report.papers.published import data_title
 
 CHOSEN: dict[str, Any] = {"marker": "o", "ms": 12, "mfc": "none", "mew": 1, "ls": ""}
 
 
-def pareto_fronts(fronts: Sequence[Front], looks: Mapping[str, Look]) -> Figure:
+def pareto_fronts(fronts: Sequence[FrontRun], looks: Mapping[str, Look]) -> Figure:
     by_data = grouped(fronts, lambda front: front.run.data.name)
     views = [
         (data, score)
         for score in ("s_score", "fs_score")
         for data, same in by_data.items()
-        if np.isfinite(same[0].selections[0].details[f"front_{score}"]).any()
+        if np.isfinite(same[0].column(score)).any()
     ]
     titles = [short_title(data_title(data)) for data, _ in views]
     figure, panels = small_multiples(titles, (4.2, 3.2) if len(views) == 1 else (3.0, 2.7))
     for axes, (data, score) in zip(panels, views, strict=True):
         for front in by_data[data]:
-            details, look = front.selections[0].details, looks[front.run.label]
-            x, y = details[f"front_{score}"], 100 * details["front_accuracy"]
-            on_front, chosen = (
-                details["front_pareto"].astype(bool),
-                details["front_chosen"].argmax(),
-            )
+            first, look = front.repeats[0], looks[front.run.label]
+            x, y = front.column(score), 100 * front.column("accuracy")
+            on_front, chosen = first.pareto.astype(bool), first.chosen.argmax()
             axes.plot(x[~on_front], y[~on_front], ls="", ms=4, mfc="none", mew=0.6, **look.line)
             axes.plot(x[on_front], y[on_front], ls="", ms=5, **look.line)
             axes.plot(x[chosen], y[chosen], color=look.colour, **CHOSEN)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fsbench.analysis.overview import Ranking
+from fsbench.analysis.outline import MeanRanks
 from fsbench.report.figures.style import INK, Look, label_inches, short
 from fsbench.report.phrases import p_clause
 
@@ -13,7 +13,7 @@ ROW_INCHES = 0.2
 BAR_ROWS = 0.45
 
 
-def critical_differences(rankings: Sequence[Ranking], looks: Mapping[str, Look]) -> Figure:
+def critical_differences(rankings: Sequence[MeanRanks], looks: Mapping[str, Look]) -> Figure:
     heights = [0.9 + ROW_INCHES * _depth(ranking) for ranking in rankings]
     figure = Figure((6.5 + 2 * label_inches(looks), sum(heights)), layout="constrained")
     panels = figure.subplots(len(rankings), squeeze=False, height_ratios=heights)[:, 0]
@@ -22,7 +22,7 @@ def critical_differences(rankings: Sequence[Ranking], looks: Mapping[str, Look])
     return figure
 
 
-def cliques(ranking: Ranking) -> list[tuple[float, float]]:
+def cliques(ranking: MeanRanks) -> list[tuple[float, float]]:
     """The first and last mean rank of each longest run of methods that do not differ."""
     ranks, spans = ranking.mean_ranks, [(0.0, 0.0)]
     for label, rank in ranks.items():
@@ -32,11 +32,11 @@ def cliques(ranking: Ranking) -> list[tuple[float, float]]:
     return spans[1:]
 
 
-def _depth(ranking: Ranking) -> float:
+def _depth(ranking: MeanRanks) -> float:
     return BAR_ROWS * len(cliques(ranking)) + (len(ranking.mean_ranks) + 1) // 2 + 1
 
 
-def _diagram(axes: Axes, ranking: Ranking, looks: Mapping[str, Look]) -> None:
+def _diagram(axes: Axes, ranking: MeanRanks, looks: Mapping[str, Look]) -> None:
     k, bars = len(ranking.mean_ranks), cliques(ranking)
     overhang = 0.03 * k
     for i, (label, rank) in enumerate(ranking.mean_ranks.items()):

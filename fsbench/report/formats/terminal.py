@@ -1,8 +1,13 @@
-"""Plain text that fits a terminal of 80 columns."""
+"""Plain text that fits a terminal."""
 
-from rich.cells import cell_len, chop_cells, set_cell_size
-from rich.console import Console
-from rich.text import Text
+from collections.abc import Sequence
+from itertools import groupby
+
+from rich import box
+from rich import table as drawn
+from rich.cells import cell_len
+from rich.console import Console, RenderableType
+from rich.text import Text  # not markup: a feature may be named [Ca2+]
 
 from fsbench.report.document import GAP, Column, Table, one_line, shorten
 
@@ -10,52 +15,62 @@ WIDTH = 80
 LONGEST_HEADING = 28
 STUB_WIDTH = 46  # shared by the columns that name the rows
 BOLD = "*"
+PAD = "\ue000"  # stands for a space until the text is laid out
 
 
 def fits(table: Table) -> bool:
-    return all(cell_len(line) <= WIDTH for line in _grid(table))
+    return Console(width=10 * WIDTH).measure(_grouped(table)).maximum <= WIDTH
 
 
 def terminal_lines(table: Table) -> list[str]:
-    lines = _wrap(table.title)
+    lines = wrapped(table.title)
     for part in table.split(fits):
-        # Only a single column with very long marks can still be too wide.
-        lines += ["", *(piece for line in _grid(part) for piece in chop_cells(line, WIDTH))]
+        lines += ["", *rendered(_grouped(part), WIDTH)]
     has_bold = any(entry.bold for row in table.rows for entry in row)
     notes = [*([f"({BOLD}) The best of its group."] if has_bold else []), *table.notes]
-    return [*lines, "", *_wrap(" ".join(notes))] if notes else lines
+    return [*lines, "", *wrapped(" ".join(notes))] if notes else lines
 
 
-def _wrap(text: str) -> list[str]:
-    return [line.plain.rstrip() for line in Text(one_line(text)).wrap(Console(), WIDTH)]
+def wrapped(text: str) -> list[str]:
+    return rendered(Text(one_line(text)), WIDTH)
 
 
-def _grid(table: Table) -> list[str]:
-    columns = [_aligned(column, STUB_WIDTH // len(table.stubs)) for column in table.all_columns]
-    upper, first = [], 0
-    for name, count in table.groups:
-        name = shorten(name, LONGEST_HEADING)
-        room = sum(cell_len(column[0]) + GAP for column in columns[first : first + count]) - GAP
-        columns[first] = [" " * (cell_len(name) - room) + text for text in columns[first]]
-        ruled = f"{name} {'─' * WIDTH}" if name else ""
-        upper.append(set_cell_size(ruled, max(room, cell_len(name))))
-        first += count
-    rows = [*([upper] if upper else []), *zip(*columns, strict=True)]
-    return [(" " * GAP).join(row).rstrip() for row in rows]
+def rendered(shown: RenderableType, columns: int | None = None) -> list[str]:
+    """At this width, or else at the terminal's."""
+    lines = Console(width=columns).render_lines(shown, pad=False)
+    return ["".join(segment.text for segment in line).replace(PAD, " ").rstrip() for line in lines]
 
 
-def _aligned(column: Column, longest: int) -> list[str]:
-    """The heading and the entries at one width, with the marks hanging right of the numbers."""
-    tails = [
-        BOLD * entry.bold + entry.marks + (entry.aside and f"({entry.aside})")
-        for entry in column.entries
-    ]
+def grid(
+    headings: Sequence[str], columns: Sequence[Sequence[str]], is_text: Sequence[bool]
+) -> drawn.Table:
+    table = drawn.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading, left in zip(headings, is_text, strict=True):
+        table.add_column(Text(heading), justify="left" if left else "right", overflow="fold")
+    for row in zip(*columns, strict=True):
+        table.add_row(*map(Text, row))
+    return table
+
+
+def _grouped(table: Table) -> drawn.Table:
+    """Each group is a table of its own, under the group's name."""
+    outer, longest = drawn.Table.grid(padding=(0, GAP)), STUB_WIDTH // len(table.stubs)
+    outer.show_header, parts = bool(table.groups), []
+    for name, members in groupby(table.all_columns, lambda column: column.group):
+        group = list(members)
+        outer.add_column(Text(shorten(name, LONGEST_HEADING)), overflow="fold")
+        headings = [shorten(column.heading, LONGEST_HEADING) for column in group]
+        texts = [_with_marks(column, longest) for column in group]
+        parts.append(grid(headings, texts, [column.is_text for column in group]))
+    outer.add_row(*parts)
+    return outer
+
+
+def _with_marks(column: Column, longest: int) -> list[str]:
+    """The marks hang right of the numbers."""
+    tails = [BOLD * e.bold + e.marks + (e.aside and f"({e.aside})") for e in column.entries]
     hang = max(map(cell_len, tails), default=0)
-    lines = [shorten(column.heading, LONGEST_HEADING)]
-    for entry, tail in zip(column.entries, tails, strict=True):
-        room = hang if tail or entry.text[:1].isdigit() else 0  # "not run" takes the whole width
-        lines.append(shorten(entry.text, longest) + set_cell_size(tail, room))
-    widest = max(map(cell_len, lines))
-    if column.is_text:
-        return [set_cell_size(line, widest) for line in lines]
-    return [" " * (widest - cell_len(line)) + line for line in lines]
+    return [  # rich would strip plain spaces before it aligns
+        shorten(entry.text, longest) + tail + PAD * (hang - cell_len(tail))
+        for entry, tail in zip(column.entries, tails, strict=True)
+    ]

@@ -23,7 +23,8 @@ from fsbench.report.papers.published import (
     is_reconstructed,
 )
 from fsbench.report.phrases import MISSING, listing, number, p_value
-from fsbench.study.results import Results, Run, Selection
+from fsbench.selectors.bfs.front import Front
+from fsbench.study.results import Results, Run
 
 CONTROL = "bfs"
 HEADINGS = {
@@ -41,26 +42,24 @@ TOO_FEW, CONSTANT = "too few runs", "constant"
 
 
 @dataclass(frozen=True)
-class Front:
+class FrontRun:
     """A run whose every repeat trained many networks."""
 
     run: Run
-    selections: Sequence[Selection]
+    repeats: Sequence[Front]
 
     @property
     def networks(self) -> int:
-        return len(self.selections[0].details["front_accuracy"])
+        return len(self.repeats[0].region)
+
+    def column(self, name: str, repeat: int = 0) -> np.ndarray:
+        return self.repeats[repeat].column(name, self.run.data.informative)
 
     def values(self, network: str, metric: str) -> np.ndarray:
         """One value a repeat. "best" takes each score's maximum, as the BFS paper does."""
-        values = []
-        for details in (selection.details for selection in self.selections):
-            if network == "chosen":
-                by = "chosen"
-            else:
-                by = metric if metric.endswith("_score") else "accuracy"
-            values.append(details[f"front_{metric}"][details[f"front_{by}"].argmax()])
-        return np.array(values, dtype=float)
+        by = network if network == "chosen" else metric if "_score" in metric else "accuracy"
+        repeats = range(len(self.repeats))
+        return np.array([self.column(metric, r)[self.column(by, r).argmax()] for r in repeats])
 
     def mean(self, network: str, metric: str) -> float:
         return float(self.values(network, metric).mean())
@@ -69,12 +68,12 @@ class Front:
         return front_figures(self.run.data.name, self.run.method).get(metric, math.nan)
 
 
-def fronts_of(results: Results) -> list[Front]:
-    fitted = (run for run in results.runs if run.fits)
-    return [Front(run, run.fits) for run in fitted if "front_accuracy" in run.fits[0].details]
+def fronts_of(results: Results) -> list[FrontRun]:
+    fronts = ((run, [Front.of(fit.details) for fit in run.fits]) for run in results.runs)
+    return [FrontRun(run, [*filter(None, each)]) for run, each in fronts if any(each)]
 
 
-def front_columns(front: Front | None) -> dict[str, float]:
+def front_columns(front: FrontRun | None) -> dict[str, float]:
     """What a run's rows in the CSV gain; empty cells for a method without a front."""
     return {
         "networks": front.networks if front else math.nan,
@@ -87,9 +86,9 @@ def front_columns(front: Front | None) -> dict[str, float]:
     }
 
 
-def chosen_table(fronts: Sequence[Front]) -> Table:
+def chosen_table(fronts: Sequence[FrontRun]) -> Table:
     sizes = [
-        number_column("Runs", (str(len(front.selections)) for front in fronts)),
+        number_column("Runs", (str(len(front.repeats)) for front in fronts)),
         number_column("Networks", (str(front.networks) for front in fronts)),
     ]
     notes = [
@@ -101,7 +100,7 @@ def chosen_table(fronts: Sequence[Front]) -> Table:
     return Table("The network chosen on validation rows", _stubs(fronts), columns, notes)
 
 
-def best_table(fronts: Sequence[Front]) -> Table:
+def best_table(fronts: Sequence[FrontRun]) -> Table:
     published = [
         number_column(
             HEADINGS[metric], (_published(front, metric) for front in fronts), "Published"
@@ -121,28 +120,28 @@ def best_table(fronts: Sequence[Front]) -> Table:
     return Table(title, _stubs(fronts), columns, notes)
 
 
-def _published(front: Front, metric: str) -> str:
+def _published(front: FrontRun, metric: str) -> str:
     if metric == "accuracy" and "roughly" in front_figures(front.run.data.name, front.run.method):
         return f"≈{front.published(metric):.2f}"
     return number(front.published(metric), ".3f")
 
 
-def _mean_columns(fronts: Sequence[Front], network: str, group: str) -> list[Column]:
+def _mean_columns(fronts: Sequence[FrontRun], network: str, group: str) -> list[Column]:
     return [
         number_column(heading, (number(f.mean(network, metric), ".3f") for f in fronts), group)
         for metric, heading in HEADINGS.items()
     ]
 
 
-def _stubs(fronts: Sequence[Front]) -> list[Column]:
+def _stubs(fronts: Sequence[FrontRun]) -> list[Column]:
     return [
         text_column("Data set", (data_title(front.run.data.name) for front in fronts)),
         text_column("Method", (front.run.label for front in fronts)),
     ]
 
 
-def _size_notes(fronts: Sequence[Front]) -> list[str]:
-    runs = listing(sorted({len(front.selections) for front in fronts}), "or")
+def _size_notes(fronts: Sequence[FrontRun]) -> list[str]:
+    runs = listing(sorted({len(front.repeats) for front in fronts}), "or")
     networks = listing(sorted({front.networks for front in fronts}), "or")
     notes = [f"Size: {runs} run{'' if runs == '1' else 's'} of {networks} networks."]
     if names := [f.run.data.name for f in fronts if is_reconstructed(f.run.data.name)]:
@@ -163,7 +162,7 @@ class FrontTest:
     note: str
     fewest: int
     p_of: Callable[[np.ndarray], float]
-    samples: Sequence[tuple[Front, dict[tuple[str, str], np.ndarray]]]
+    samples: Sequence[tuple[FrontRun, dict[tuple[str, str], np.ndarray]]]
 
     def _outcome(self, sample: np.ndarray) -> tuple[float, str]:
         if np.isnan(sample).any():
@@ -199,7 +198,7 @@ class FrontTest:
         return Table(self.title, _stubs([front for front, _ in self.samples]), columns, notes)
 
 
-def front_tests(fronts: Sequence[Front]) -> list[FrontTest]:
+def front_tests(fronts: Sequence[FrontRun]) -> list[FrontTest]:
     keys = [(network, metric) for network in NETWORKS for metric in TESTED]
     controls = {
         front.run.data.name: front
@@ -207,7 +206,7 @@ def front_tests(fronts: Sequence[Front]) -> list[FrontTest]:
         if front.run.method == CONTROL
     }
 
-    def gaps(front: Front, network: str, metric: str) -> np.ndarray:
+    def gaps(front: FrontRun, network: str, metric: str) -> np.ndarray:
         ours, control = (f.values(network, metric) for f in (front, controls[front.run.data.name]))
         return control[: len(ours)] - ours[: len(control)]
 

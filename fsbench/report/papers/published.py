@@ -7,6 +7,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from fsbench.study.cuts import EVERYTHING
+
 
 @dataclass(frozen=True)
 class PaperTable:
@@ -20,7 +22,7 @@ class PaperTable:
     def figures(self, data: str) -> dict[tuple[str, int | None], float]:
         """Percentages by method and size; all features have no size."""
         keys: list[tuple[str, int | None]] = [(m, top) for top in self.top for m in self.methods]
-        return dict(zip([*keys, ("all", None)], self.accuracy.get(data, ()), strict=False))
+        return dict(zip([*keys, (EVERYTHING, None)], self.accuracy.get(data, ()), strict=False))
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fsbench.analysis.cells import Cell
-from fsbench.analysis.overview import Outline, distinct
+from fsbench.analysis.outline import Outline, distinct
 from fsbench.report.document import Column, Entry, Table, text_column
 from fsbench.report.papers.published import PaperTable
 from fsbench.report.phrases import listing, number
@@ -20,8 +20,8 @@ def labels_of(outline: Outline, methods: Sequence[str]) -> list[str]:
 
 def measured_tables(outline: Outline, paper: PaperTable) -> list[Table]:
     """The paper's methods and its guests, judged among themselves."""
-    methods = {*paper.methods, *paper.guests, "all"}
-    cells = [cell for cell in outline.measured if cell.run.method in methods]
+    methods = {*paper.methods, *paper.guests}
+    cells = [c for c in outline.measured if c.run.method in methods or not c.is_selection]
     guests = labels_of(outline, paper.guests)
     labels = labels_of(outline, paper.methods) + guests or paper.methods
     boards = scoreboards(outline.results, cells, _rows(outline, paper))

@@ -1,6 +1,5 @@
 """The four baselines of the BFS paper, on BFS's network, batches and decay."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -14,14 +13,12 @@ from fsbench.selectors.bfs.network import SparseNetworks
 from fsbench.selectors.bfs.selector import BFS, Solver, lower_both, units
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class BFSInit(BFS):
     """BFS whose networks start in their regions, and are then free to leave them."""
 
     stays_in_region = False
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class MooMTL(FrontSelector):
     """Networks that lower error and sparsity penalty together from random starts, with no regions.
 
@@ -39,7 +36,6 @@ class MooMTL(FrontSelector):
         )
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class SglNN(FrontSelector):
     """Networks with a sparse group lasso penalty, one for each of a range of weights λ.
 
@@ -61,7 +57,7 @@ class SglNN(FrontSelector):
         return np.geomspace(self.lambda_min, self.lambda_max, self.regions)
 
     def _front_details(self) -> dict[str, np.ndarray]:
-        return {"front_lambda": self._lambdas()}
+        return {"lambda": self._lambdas()}
 
     def _train(self, networks: SparseNetworks, regions: np.ndarray, batches: Batches) -> None:
         mix = networks.numbers(np.ones(len(regions))), networks.numbers(self._lambdas()[regions])
@@ -69,7 +65,6 @@ class SglNN(FrontSelector):
         descend(networks, lambda f, gram: mix, batches, rates, self.patience)
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class L1NN(SglNN):
     """Networks with an L1 penalty, f₁ + λ‖θ‖₁, one for each of a range of weights λ."""
 

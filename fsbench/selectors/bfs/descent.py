@@ -1,6 +1,5 @@
 """Training SparseNetworks with Adam, along a mix of the two gradients that each step chooses."""
 
-from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -10,12 +9,9 @@ from torch import Tensor
 from fsbench.engine.layers import cross_entropy, cross_entropy_grad
 from fsbench.engine.loop import Batches, Curve, Loop, Schedule, require_finite
 from fsbench.engine.optimisers import Adam
-from fsbench.selectors.bfs.dual import Gram, Pair
+from fsbench.engine.stopping import Kept, Patience
+from fsbench.selectors.bfs.dual import Direction, Gram
 from fsbench.selectors.bfs.network import SparseNetworks
-
-# Takes the batch's (f₁, f₂) and a function that computes the Gram matrix of their gradients.
-# Gives (w₁, w₂), for a step along w₁∇f₁ + w₂∇f₂.
-Direction = Callable[[Pair, Callable[[], Gram]], Pair]
 
 EPSILON = 1e-7
 EPOCHS_BETWEEN_CHECKS = 10  # on a GPU, where asking whether all have stopped means waiting
@@ -43,7 +39,8 @@ def descend(
         return
     steps = _steps_for(networks, direction, rates.ravel())
     curve = Curve(networks.stack, len(rates))
-    stopping = Stopping(networks.theta, patience) if patience else None
+    highest = networks.stack.zeros(2) + torch.inf
+    stopping = Kept([networks.theta], Patience(highest, patience)) if patience else None
 
     def epoch() -> None:
         objectives = steps.epoch(batches)
@@ -58,10 +55,10 @@ def descend(
             epoch()
         else:
             loop.run(1)
-        if stopping and done % between_checks == 0 and stopping.all_stopped():
+        if stopping and done % between_checks == 0 and not stopping.is_running.any():
             break
     if stopping:
-        networks.theta.copy_(stopping.kept)
+        stopping.restore()
     require_finite(networks.theta)
 
 
@@ -105,22 +102,3 @@ class StackedSteps:
 
 def _column(weights: Tensor) -> Tensor:
     return weights.float()[:, None]
-
-
-class Stopping:
-    """Keeps each network as it was after `patience` epochs with no new low in either objective."""
-
-    def __init__(self, theta: Tensor, patience: int) -> None:
-        self.theta, self.patience, self.kept = theta, patience, theta.clone()
-        self.lowest = theta.new_full((len(theta), 2), torch.inf)
-        self.waited = theta.new_zeros(len(theta), 1)
-
-    def observe(self, objectives: Tensor) -> None:
-        running = self.waited < self.patience
-        torch.where(running, self.theta, self.kept, out=self.kept)
-        improved = (objectives < self.lowest).any(dim=1, keepdim=True)
-        self.waited.add_(1).masked_fill_(improved & running, 0)
-        torch.minimum(self.lowest, objectives, out=self.lowest)
-
-    def all_stopped(self) -> bool:
-        return bool((self.waited >= self.patience).all())

@@ -5,6 +5,7 @@ is all that need be known. A number is a float for one model or a float64 tensor
 the same arithmetic serves both.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,11 @@ class Gram(NamedTuple):
     def in_units(self, u: Pair) -> "Gram":
         """The Gram matrix of g₁/u₁ and g₂/u₂."""
         return Gram(self.g11 / u[0] ** 2, self.g12 / (u[0] * u[1]), self.g22 / u[1] ** 2)
+
+
+# Takes the batch's (f₁, f₂) and a function that computes the Gram matrix of their gradients.
+# Gives (w₁, w₂), for a step along w₁∇f₁ + w₂∇f₂.
+Direction = Callable[[Pair, Callable[[], Gram]], Pair]
 
 
 def where(condition: Number, yes: Number, no: Number) -> Number:

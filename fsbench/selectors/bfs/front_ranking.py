@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from fsbench.outcomes.classes import METRICS, classification_metrics
+from fsbench.outcomes.classes import classification_metrics
+from fsbench.selectors.bfs.front import VALIDATION, Front, as_details
 from fsbench.selectors.problem import Problem, Ranking
 
 NEGLIGIBLE_WEIGHT = 1e-5
@@ -40,7 +41,7 @@ class Network:
 
 
 @dataclass(frozen=True)
-class Front:
+class Networks:
     """Maps scaled rows (n, d) to every network's class probabilities (networks, n, C)."""
 
     networks: Sequence[Network]
@@ -48,6 +49,13 @@ class Front:
     def __call__(self, X: np.ndarray) -> np.ndarray:
         X = np.asarray(X, dtype=np.float64)
         return np.stack([network.probabilities(X) for network in self.networks])
+
+    def metrics(self, X: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
+        scored = [classification_metrics(y, probabilities) for probabilities in self(X)]
+        return {name: np.array([scores[name] for scores in scored]) for name in scored[0]}
+
+    def test_details(self, X: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
+        return as_details(self.metrics(X, y))
 
 
 def rank_front(
@@ -60,9 +68,8 @@ def rank_front(
     rank the features that it has zeroed.
     """
     assert problem.validation is not None
-    (X, y), front = problem.validation, Front(networks)
-    scored = [classification_metrics(y, probabilities) for probabilities in front(X)]
-    metrics = {name: np.array([scores[name] for scores in scored]) for name in METRICS}
+    (X, y), trained = problem.validation, Networks(networks)
+    metrics = trained.metrics(X, y)
     objectives = np.array([(network.loss, network.penalty) for network in networks])
     s_scores = np.array([network.s_score() for network in networks])
     importances = np.stack([network.importances() for network in networks])
@@ -72,21 +79,11 @@ def rank_front(
     is_good = 2 * hits >= np.bincount(y).max() + hits.max()  # in rows, so that halfway is exact
     pooled = importances[is_chosen | (is_good & pool)].astype(np.float64)
     totals = pooled.sum(axis=1, keepdims=True)
-    return Ranking(
-        (pooled / np.where(totals > 0, totals, 1)).sum(axis=0),
-        details={
-            "front_region": regions,
-            "front_loss": objectives[:, 0],
-            "front_penalty": objectives[:, 1],
-            "front_s_score": s_scores,
-            "front_pareto": is_pareto_optimal(objectives),
-            "front_chosen": is_chosen,
-            "front_importances": importances,
-            **{f"front_validation_{name}": values for name, values in metrics.items()},
-            **details,
-        },
-        predict=front,
-    )
+    more = {VALIDATION + name: values for name, values in metrics.items()} | {**details}
+    pareto, (losses, penalties) = is_pareto_optimal(objectives), objectives.T
+    front = Front(regions, losses, penalties, s_scores, pareto, is_chosen, importances, more)
+    scores = (pooled / np.where(totals > 0, totals, 1)).sum(axis=0)
+    return Ranking(scores, details=front.details(), predict=trained)
 
 
 def is_pareto_optimal(objectives: np.ndarray) -> np.ndarray:

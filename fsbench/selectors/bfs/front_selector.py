@@ -1,7 +1,6 @@
 """The base of BFS and its baselines, which train a front of networks and rank by it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise, product
 from typing import Any, ClassVar
@@ -13,6 +12,7 @@ from fsbench.core.parameters import Count, Positive, Widths
 from fsbench.core.seeds import derive_seed
 from fsbench.engine.loop import Batches, require_finite
 from fsbench.engine.stack import CPU_STACK_BYTES, Stack, in_stacks
+from fsbench.selectors.bfs.front import Front
 from fsbench.selectors.bfs.front_ranking import Network, rank_front
 from fsbench.selectors.bfs.network import SparseNetworks
 from fsbench.selectors.problem import Problem, Ranking
@@ -21,7 +21,6 @@ from fsbench.selectors.stacked import StackedSelector
 VALIDATION_SHARE = 0.2
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class FrontSelector(StackedSelector):
     """Trains `regions` networks for each fit. A subclass says how, in `_train`."""
 
@@ -50,7 +49,7 @@ class FrontSelector(StackedSelector):
         raise NotImplementedError
 
     def _front_details(self) -> dict[str, np.ndarray]:
-        """What the method adds to `details_`."""
+        """What the method adds to its front."""
         return {}
 
     def _decaying_rates(self, epochs: int, batches: Batches) -> np.ndarray:
@@ -61,7 +60,8 @@ class FrontSelector(StackedSelector):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The class probabilities of the network chosen on the validation rows."""
         check_is_fitted(self)
-        chosen: Network = self._predict.networks[self.details_["front_chosen"].argmax()]  # type: ignore[union-attr]
+        front: Any = Front.of(self.details_)
+        chosen: Network = self._predict.networks[front.chosen.argmax()]
         return chosen.probabilities(self._scaler.transform(self._rows(X)))
 
     def predict(self, X: Any) -> np.ndarray:

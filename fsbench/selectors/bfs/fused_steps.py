@@ -5,7 +5,6 @@ The layers use NumPy, whose calls cost a fraction of torch's.
 """
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -15,11 +14,8 @@ from torch import Tensor
 from fsbench.engine.loop import Batches
 from fsbench.engine.optimisers import BETA1, BETA2
 from fsbench.selectors.bfs import fused_kernels as kernels
-from fsbench.selectors.bfs.dual import Gram
+from fsbench.selectors.bfs.dual import Direction, Gram
 from fsbench.selectors.bfs.network import SparseNetworks
-
-if TYPE_CHECKING:
-    from fsbench.selectors.bfs.descent import Direction
 
 # Below this share of non-zero entries, as in word counts, the first layer skips the zeros.
 SPARSE_DENSITY = 0.1
@@ -27,7 +23,7 @@ SPARSE_DENSITY = 0.1
 
 class FusedSteps:
     def __init__(
-        self, networks: SparseNetworks, direction: "Direction", rates: np.ndarray, epsilon: float
+        self, networks: SparseNetworks, direction: Direction, rates: np.ndarray, epsilon: float
     ) -> None:
         self.direction, self.rates, self.epsilon = direction, rates.tolist(), epsilon
         self.steps = 0

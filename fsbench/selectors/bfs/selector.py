@@ -28,7 +28,6 @@ SOLVERS = {"closed": least_norm, "cvxopt": least_norm_by_qp}
 SMALLEST_UNIT = 1e-12
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class BFS(FrontSelector):
     """Networks spread along the trade-off between error and sparsity, one in each region.
 

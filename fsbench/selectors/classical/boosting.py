@@ -1,6 +1,5 @@
 """XGBoost importances."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from fsbench.selectors.classical.anova import anova_f
 from fsbench.selectors.problem import Problem, Ranking
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class Boosting(Selector):
     """Each feature's share of the loss reduction in gradient-boosted trees (XGBoost).
 

@@ -1,6 +1,5 @@
 """Random forest importances."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from fsbench.selectors.classical.anova import anova_f
 from fsbench.selectors.problem import Problem, Ranking
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class Forest(Selector):
     """Each feature's mean decrease of Gini impurity in a random forest.
 

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
@@ -10,7 +9,6 @@ import numpy as np
 from pydantic import Field
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lars_path, lars_path_gram
-from threadpoolctl import threadpool_limits
 
 from fsbench.core.memory import require_memory
 from fsbench.core.parameters import Count
@@ -21,7 +19,6 @@ from fsbench.selectors.classical.anova import anova_f
 from fsbench.selectors.problem import Problem, Ranking
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class HSICLasso(Selector):
     """A lasso that explains the kernel of the labels by the kernels of single features.
 
@@ -49,8 +46,7 @@ class HSICLasso(Selector):
     def _rank(self, problem: Problem) -> Ranking:
         assert isinstance(self.k, int)
         # LARS warns as it passes over a duplicate column, which is what it should do.
-        quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
-        with threadpool_limits(1), quiet:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             path, steps = self._path(problem), 2 * self.k
             while True:  # a step may also drop a feature
                 penalties, _, weights = path(max_iter=steps)

@@ -1,11 +1,9 @@
 """The path of L1-penalised logistic regression."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
-from threadpoolctl import threadpool_limits
 
 from fsbench.core.parameters import Count, Positive
 from fsbench.selectors.base import Selector
@@ -14,7 +12,6 @@ from fsbench.selectors.classical.sparse_logistic import SparseLogistic
 from fsbench.selectors.problem import Problem, Ranking
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class LassoPath(Selector):
     """The order in which features enter a logistic regression as its L1 penalty falls.
 
@@ -38,13 +35,12 @@ class LassoPath(Selector):
     def _rank(self, problem: Problem) -> Ranking:
         assert self.steps and self.depth  # noqa: PT018
         entry, tiebreak = np.zeros(problem.X.shape[1]), anova_f(problem.X, problem.y)
-        with threadpool_limits(1):
-            model = SparseLogistic(problem.X, problem.y)
-            largest = model.largest_penalty
-            for penalty in largest * np.geomspace(1, self.depth, self.steps + 1)[1:]:
-                if largest == 0 or (problem.scaler.is_constant | (entry > 0)).all():
-                    break
-                norms = np.linalg.norm(model.solve(penalty, self.tolerance), axis=0)
-                is_new = (norms > 0) & (entry == 0)
-                entry[is_new], tiebreak[is_new] = penalty, norms[is_new]
+        model = SparseLogistic(problem.X, problem.y)
+        largest = model.largest_penalty
+        for penalty in largest * np.geomspace(1, self.depth, self.steps + 1)[1:]:
+            if largest == 0 or (problem.scaler.is_constant | (entry > 0)).all():
+                break
+            norms = np.linalg.norm(model.solve(penalty, self.tolerance), axis=0)
+            is_new = (norms > 0) & (entry == 0)
+            entry[is_new], tiebreak[is_new] = penalty, norms[is_new]
         return Ranking(entry, tiebreak, chosen=int(np.count_nonzero(entry)))

@@ -1,10 +1,8 @@
 """Minimum redundancy, maximum relevance."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from fsbench.core.seeds import generator
 from fsbench.prepare.scaling import Scaler
@@ -15,7 +13,6 @@ from fsbench.selectors.problem import Problem, Ranking
 SMALLEST_CORRELATION = 0.001
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class MRMR(Selector):
     """Greedily adds the feature with the most relevance for its redundancy.
 
@@ -43,10 +40,9 @@ class MRMR(Selector):
         combine = np.divide if self.criterion == "quotient" else np.subtract
         scores, chosen = np.full(d, np.nan), min(self.k, len(columns))
         merit, correlations, is_taken = F, np.zeros_like(F), np.zeros(len(F), dtype=bool)
-        with threadpool_limits(1):
-            for count in range(1, chosen + 1):
-                best = np.where(is_taken, -np.inf, merit).argmax()
-                is_taken[best], scores[columns[best]] = True, -count
-                correlations += np.abs(Z @ Z[best] / n).clip(SMALLEST_CORRELATION)
-                merit = combine(F, correlations / count)
+        for count in range(1, chosen + 1):
+            best = np.where(is_taken, -np.inf, merit).argmax()
+            is_taken[best], scores[columns[best]] = True, -count
+            correlations += np.abs(Z @ Z[best] / n).clip(SMALLEST_CORRELATION)
+            merit = combine(F, correlations / count)
         return Ranking(scores, chosen=chosen)

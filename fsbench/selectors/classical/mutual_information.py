@@ -1,7 +1,5 @@
 """Mutual information between each feature and the class."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.special import digamma
 
@@ -14,7 +12,6 @@ from fsbench.selectors.problem import Problem, Ranking
 JITTER = 1e-10
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class MutualInformation(Selector):
     """Each feature's mutual information with the class, estimated from nearest neighbours.
 

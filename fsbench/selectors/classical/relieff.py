@@ -1,7 +1,5 @@
 """ReliefF."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -13,7 +11,6 @@ from fsbench.selectors.problem import Problem, Ranking
 ANCHORS_AT_ONCE = 64
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class ReliefF(Selector):
     """Rewards features on which a row differs from near rows of other classes, but not its own.
 

@@ -1,7 +1,5 @@
 """Backward elimination by ridge weights."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.linalg import solve
 
@@ -12,7 +10,6 @@ from fsbench.selectors.problem import Problem, Ranking
 LAST_FEATURES = 5
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class RidgeRFE(Selector):
     """Ridge regression on the one-hot labels, dropping the weakest features round by round.
 

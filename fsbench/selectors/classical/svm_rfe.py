@@ -1,9 +1,6 @@
 """Recursive feature elimination with a linear support vector machine."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from fsbench.core.parameters import CountOrZero, Positive, Share
 from fsbench.core.seeds import generator
@@ -12,7 +9,6 @@ from fsbench.selectors.classical.linear_svm import fit_svm
 from fsbench.selectors.problem import Problem, Ranking
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class SvmRFE(Selector):
     """Fits a linear SVM, drops the features with the smallest weights, and repeats.
 
@@ -39,12 +35,11 @@ class SvmRFE(Selector):
         left = left[~problem.scaler.is_constant[left]]
         X = np.column_stack([problem.X[:, left], np.ones(n)])  # the last weight is the intercept
         W, scores = np.zeros((len(signs), X.shape[1])), np.full(d, np.nan)
-        with threadpool_limits(1):
-            while len(left):
-                W = fit_svm(X, signs, self.cost, W)
-                order = np.argsort(-np.square(W[:, :-1]).sum(axis=0), kind="stable")
-                scores[left[order]] = -np.arange(len(left))
-                kept = min(max(round((1 - self.step) * len(left)), self.singly), len(left) - 1)
-                left, columns = left[order[:kept]], np.append(order[:kept], -1)
-                X, W = X.take(columns, axis=1), W[:, columns]
+        while len(left):
+            W = fit_svm(X, signs, self.cost, W)
+            order = np.argsort(-np.square(W[:, :-1]).sum(axis=0), kind="stable")
+            scores[left[order]] = -np.arange(len(left))
+            kept = min(max(round((1 - self.step) * len(left)), self.singly), len(left) - 1)
+            left, columns = left[order[:kept]], np.append(order[:kept], -1)
+            X, W = X.take(columns, axis=1), W[:, columns]
         return Ranking(scores)

@@ -1,7 +1,5 @@
 """FsNet, the concrete selector whose size does not grow with the number of features."""
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor
 
@@ -19,7 +17,6 @@ START_BOUND = 0.05
 MOST_ROWS_COUNTED = 100
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class FsNet(ConcreteSelector):
     """SCAE whose two large matrices are predicted from each feature's histogram.
 

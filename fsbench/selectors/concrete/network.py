@@ -16,7 +16,7 @@ from fsbench.engine.layers import (
     cross_entropy_grad,
 )
 from fsbench.engine.loop import Noise
-from fsbench.engine.rmsprop import RMSprop
+from fsbench.engine.optimisers import rmsprop
 from fsbench.engine.stack import Stack
 
 SMALLEST_SHARE = 1e-7
@@ -148,8 +148,8 @@ class ConcreteNetwork:
         small = [*self.encoder.layers, *self.decoder.layers, self.classifier]
         params = [param for layer in small for param in layer.params]
         grads = [grad for layer in small for grad in layer.grads]
-        self.slot_step = RMSprop([logits.param], [logits.grad], slot_learning_rate)
-        self.rest_step = RMSprop([output.param, *params], [output.grad, *grads], learning_rate)
+        self.slot_step = rmsprop([logits.param], [logits.grad], slot_learning_rate)
+        self.rest_step = rmsprop([output.param, *params], [output.grad, *grads], learning_rate)
         self.P, self.errors = stack.zeros(K, d), stack.zeros(batch_size, d).flatten()
 
     def step(self, x: Tensor, Y: Tensor, temperature: Tensor) -> Tensor:

@@ -1,14 +1,12 @@
 """The supervised concrete autoencoder, as the authors of FsNet ran it."""
 
 import math
-from dataclasses import dataclass
 
 from fsbench.engine.stack import Stack
 from fsbench.selectors.concrete.network import Weights
 from fsbench.selectors.concrete.selector import ConcreteSelector
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class SCAE(ConcreteSelector):
     """Network with k slots that each anneal onto one feature, to classify and rebuild the rows.
 

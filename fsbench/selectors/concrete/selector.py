@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,7 +18,6 @@ from fsbench.selectors.stacked import StackedSelector
 STEPS = 1000
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class ConcreteSelector(StackedSelector):
     """With logits A (k, d), Gumbel noise G and a temperature T that falls geometrically,
 

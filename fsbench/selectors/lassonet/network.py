@@ -1,4 +1,4 @@
-"""LassoNet's network, its training step and its early stopping."""
+"""LassoNet's network and its training step."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,6 @@ from torch import Tensor
 from fsbench.engine.layers import MLP, activation_backward, cross_entropy_grad, product
 from fsbench.engine.stack import Stack
 from fsbench.selectors.lassonet.prox import hierarchical_prox
-
-LEAST_PROGRESS = 0.99
 
 
 class SkipNetwork:
@@ -55,23 +53,3 @@ class SkipNetwork:
     def masses(self) -> Tensor:
         """‖θ_j‖₂ + hierarchy · ‖W_j‖₁, as (M, d). A proximal step lowers each by exactly t."""
         return self.skip_norms() + self.hierarchy * self.V[..., : self.units].abs().sum(dim=2)
-
-
-class Patience:
-    """Each model's early stopping, kept on the device."""
-
-    def __init__(self, objective: Tensor, patience: int, most_epochs: int) -> None:
-        self.best, self.patience, self.most_epochs = objective.clone(), patience, most_epochs
-        self.idle, self.epochs = torch.zeros_like(objective), torch.zeros_like(objective)
-
-    def has_run_out(self, objective: Tensor) -> Tensor:
-        """Count an epoch that ended at `objective`, (M,)."""
-        is_better = objective < LEAST_PROGRESS * self.best
-        torch.where(is_better, objective, self.best, out=self.best)
-        self.idle.add_(1).mul_(~is_better)
-        return (self.idle >= self.patience) | (self.epochs.add_(1) >= self.most_epochs)
-
-    def restart(self, which: Tensor, objective: Tensor) -> None:
-        torch.where(which, objective, self.best, out=self.best)
-        self.idle.mul_(~which)
-        self.epochs.mul_(~which)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -14,10 +14,10 @@ from fsbench.core.errors import warn
 from fsbench.core.parameters import Count, NonNegative, Positive, Widths
 from fsbench.engine.layers import cross_entropy
 from fsbench.engine.loop import Batches, Loop, require_finite
-from fsbench.engine.momentum import Momentum
-from fsbench.engine.optimisers import Adam
+from fsbench.engine.optimisers import Adam, momentum_step
 from fsbench.engine.stack import Stack, stack_arrays
-from fsbench.selectors.lassonet.network import Patience, SkipNetwork
+from fsbench.engine.stopping import Kept, Patience
+from fsbench.selectors.lassonet.network import SkipNetwork
 from fsbench.selectors.problem import Problem, Ranking
 from fsbench.selectors.stacked import StackedSelector
 
@@ -25,9 +25,9 @@ FEWEST_ROWS_TO_HOLD_OUT, SHARE_HELD_OUT = 500, 0.1
 GPU_EPOCHS_BETWEEN_LOOKS = 20
 SHUFFLES_KEPT = 256  # a path has no set length, so its batches go round
 START_MARGIN = 0.1
+LEAST_PROGRESS = 0.99
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class LassoNet(StackedSelector):
     """Network that may use a feature only while a penalised linear skip layer uses it too.
 
@@ -102,21 +102,17 @@ class LassoNet(StackedSelector):
         batches, Y = Batches(stack, self.batch_size, self.epochs), stack.one_hot()
         optimiser, zero = Adam(net.params, net.grads, self.learning_rate), stack.zeros()
         loss = _loss(net, held)
-        patience = Patience(loss, self.patience, self.epochs)
-        kept, is_running = [param.clone() for param in net.params], zero == 0
+        kept = Kept(net.params, Patience(loss, self.patience, self.epochs, LEAST_PROGRESS))
 
         def epoch() -> None:
             for x, y in batches.epoch(stack.X, Y):
                 net.backward(x, y)
                 optimiser.step()
                 net.shrink(zero)
-            for param, copy in zip(net.params, kept, strict=True):
-                torch.where(is_running[:, None, None], param, copy, out=copy)
-            is_running.logical_and_(~patience.has_run_out(loss.copy_(_loss(net, held))))
+            kept.observe(loss.copy_(_loss(net, held)))
 
-        _repeat(epoch, is_running, loss)
-        for param, copy in zip(net.params, kept, strict=True):
-            param.copy_(copy)
+        _repeat(epoch, kept.is_running, loss)
+        kept.restore()
 
     def _follow_path(
         self, net: SkipNetwork, stack: Stack, held: tuple[Tensor, Tensor]
@@ -127,20 +123,21 @@ class LassoNet(StackedSelector):
         """
         assert self.path_learning_rate and self.path_epochs and self.path_patience  # noqa: PT018
         batches, Y = Batches(stack, self.batch_size, SHUFFLES_KEPT), stack.one_hot()
-        optimiser = Momentum(net.params, net.grads, self.path_learning_rate)
+        rate = self.path_learning_rate
+        step = momentum_step(net.params, net.grads, rate)
         first = self._first_penalty(net, batches.per_epoch)
         penalty = first.clone()
         last_norms, loss = net.skip_norms(), _loss(net, held)
         is_alive = torch.ones_like(last_norms, dtype=torch.bool)
         deaths, is_running = torch.zeros_like(is_alive, dtype=torch.long), is_alive.any(dim=1)
         objective = loss + penalty * last_norms.sum(dim=1)
-        patience = Patience(objective, self.path_patience, self.path_epochs)
+        patience = Patience(objective, self.path_patience, self.path_epochs, LEAST_PROGRESS)
 
         def epoch() -> None:
-            t = penalty * optimiser.learning_rate
+            t = penalty * rate
             for x, y in batches.epoch(stack.X, Y):
                 net.backward(x, y)
-                optimiser.step()
+                step()
                 net.shrink(t)
             norms = net.skip_norms()
             loss.copy_(_loss(net, held))

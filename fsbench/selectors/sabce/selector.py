@@ -1,7 +1,6 @@
 """The Sparse Adaptive Bottleneck Centroid-Encoder of Ghosh and Kirby."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -21,7 +20,6 @@ LAMBDAS = (0.01, 0.001, 0.0001, 0.0002, 0.0004, 0.0006, 0.0008)
 WIDTHS = (50, 100, 200, 250, 500)
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class SABCE(StackedSelector):
     """Gated network that maps each row to its class centroid, which the gates also thin out.
 
@@ -138,7 +136,6 @@ class SABCE(StackedSelector):
             )
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class SBCE(SABCE):
     """SABCE with fixed centroids as its targets."""
 

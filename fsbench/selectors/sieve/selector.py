@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
@@ -24,7 +23,6 @@ WARM_UP = 0.05  # the share of the steps before the first drop
 SLOW_END = 1.5  # 1 would be a geometric fall; more gives the cheap, late rounds a larger share
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class Sieve(StackedSelector):
     """Network whose inputs compete against noise, while the weakest are dropped round by round.
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,7 +16,6 @@ from fsbench.selectors.stacked import StackedSelector
 from fsbench.selectors.stg.network import START_DEVIATION, GatedNetwork
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class STG(StackedSelector):
     """Network whose inputs pass through noisy gates, at a cost for each gate that stays open.
 

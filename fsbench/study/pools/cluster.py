@@ -12,10 +12,10 @@ import fsbench
 from fsbench.core.errors import InputError, RunError
 from fsbench.core.progress import log
 from fsbench.selectors.registry import BUILT_IN
-from fsbench.study.jobs import Cell, SelectionCell
+from fsbench.study.jobs import Job, SelectionJob
 from fsbench.study.pools.cluster_sources import Sources
 from fsbench.study.pools.local import default_jobs, usable_gpus
-from fsbench.study.pools.tasks import WORKER_DIED, Outcome, Task
+from fsbench.study.pools.tasks import WORKER_DIED, Delivery, Task
 
 try:
     import distributed
@@ -84,7 +84,7 @@ class ClusterPool:
         counts = self.client.run(worker_gpus, self.device)
         return len(counts) if all(counts.values()) else 0
 
-    def run(self, tasks: Sequence[Task], wanted: Iterable[Task]) -> Iterator[tuple[Task, Outcome]]:
+    def run(self, tasks: Sequence[Task], wanted: Iterable[Task]) -> Iterator[tuple[Task, Delivery]]:
         if self.client is None:
             jobs = self.jobs or default_jobs(max(task.memory for task in tasks))
             self._join(self.exits.enter_context(local_cluster(usable_gpus(self.device), jobs)))
@@ -98,7 +98,7 @@ class ClusterPool:
             if not running:
                 return
             future = next(finished)
-            yield running.pop(future), _outcome(future)
+            yield running.pop(future), _delivery(future)
             future.release()
 
     def _submit(self, task: Task) -> Any:
@@ -112,9 +112,9 @@ class ClusterPool:
         parcel = Parcel(
             self.sent[id(table.X)][0],
             replace(table, X=table.X[:0]),
-            task.cells,
+            task.jobs,
             self._device() if task.on_gpu else "cpu",
-            self._send_sources(task.cells[0]),
+            self._send_sources(task.jobs[0]),
         )
         return self.client.submit(perform_on_worker, parcel, pure=False)
 
@@ -122,9 +122,9 @@ class ClusterPool:
         """A local worker sees only its own GPU, under the number 0."""
         return "cuda" if self.address == "local" else self.device
 
-    def _send_sources(self, cell: Cell) -> Sources | None:
+    def _send_sources(self, job: Job) -> Sources | None:
         """A user's method goes along if it is in the working folder; workers share no disk."""
-        if not isinstance(cell, SelectionCell) or (method := cell.method.name) in BUILT_IN:
+        if not isinstance(job, SelectionJob) or (method := job.method.name) in BUILT_IN:
             return None
         if method not in self.sources:
             self.sources[method] = Sources.of(method)
@@ -159,7 +159,7 @@ def _abandoned_values() -> Callable[[Any], list[str]]:
     return find
 
 
-def _outcome(future: Any) -> Outcome:
+def _delivery(future: Any) -> Delivery:
     try:
         return future.result()
     except distributed.KilledWorker:

@@ -12,11 +12,11 @@ from distributed import WorkerPlugin, get_worker
 
 import fsbench
 from fsbench.core.errors import InputError
-from fsbench.study.jobs import Cell
+from fsbench.study.jobs import Job
 from fsbench.study.pools.cluster_sources import Sources
 from fsbench.study.pools.local import usable_gpus
-from fsbench.study.pools.tasks import Outcome, perform
-from fsbench.study.work.rows import Table
+from fsbench.study.pools.tasks import Delivery, perform
+from fsbench.study.work.rows import Rows
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 MALLOC_LIMITS = {M_TRIM_THRESHOLD: 64 << 20, M_MMAP_THRESHOLD: 32 << 20}
@@ -47,9 +47,9 @@ class Parcel:
     """A task without its data set's values. Dask would look inside a dataclass, and slowly."""
 
     def __init__(
-        self, plugin: str, table: Table, cells: Sequence[Cell], device: str, sources: Sources | None
+        self, plugin: str, table: Rows, jobs: Sequence[Job], device: str, sources: Sources | None
     ) -> None:
-        self.plugin, self.table, self.cells = plugin, table, cells
+        self.plugin, self.table, self.jobs = plugin, table, jobs
         self.device, self.sources = device, sources
 
 
@@ -61,7 +61,7 @@ def worker_gpus(device: str) -> int:
     return len(usable_gpus(device))
 
 
-def perform_on_worker(parcel: Parcel) -> Outcome:
+def perform_on_worker(parcel: Parcel) -> Delivery:
     worker: Any = get_worker()
     held = worker.plugins[parcel.plugin]
     if held.driver_version != fsbench.__version__:  # it joined after the driver's own check
@@ -74,4 +74,4 @@ def perform_on_worker(parcel: Parcel) -> Outcome:
                 parcel.sources.import_on(worker.address)
         except InputError as error:
             return error
-        return perform(replace(parcel.table, X=held.X), parcel.cells, device)
+        return perform(replace(parcel.table, X=held.X), parcel.jobs, device)

@@ -11,7 +11,7 @@ from typing import Any
 
 from fsbench.core.errors import RunError, warn
 from fsbench.core.memory import available_memory
-from fsbench.study.pools.tasks import WORKER_DIED, Outcome, Task, perform
+from fsbench.study.pools.tasks import WORKER_DIED, Delivery, Task, perform
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 WORKER_BYTES = 5e8  # with its libraries loaded
@@ -47,7 +47,7 @@ class LocalPool:
     def gpus(self) -> int:
         return len(self.gpu_names)
 
-    def run(self, tasks: Sequence[Task], wanted: Iterable[Task]) -> Iterator[tuple[Task, Outcome]]:
+    def run(self, tasks: Sequence[Task], wanted: Iterable[Task]) -> Iterator[tuple[Task, Delivery]]:
         on_cpu = [task for task in tasks if not task.on_gpu]
         jobs = self.jobs or default_jobs(max(task.memory for task in tasks))
         is_brief = len(on_cpu) < 2 or sum(task.cost for task in on_cpu) < SECONDS_WORTH_WORKERS
@@ -55,15 +55,15 @@ class LocalPool:
         if is_serial and (len(on_cpu) == len(tasks) or self.gpus == 1):
             for task in wanted:
                 device = self.gpu_names[0] if task.on_gpu else "cpu"
-                yield task, perform(task.table, task.cells, device)
+                yield task, perform(task.table, task.jobs, device)
             return
         if jobs != self.cpu_workers:
             self.close()
             self.cpu_workers = jobs
         yield from self._run_in_workers(iter(wanted))
 
-    def _run_in_workers(self, wanted: Iterator[Task]) -> Iterator[tuple[Task, Outcome]]:
-        running: dict[Future[Outcome], tuple[Task, str]] = {}
+    def _run_in_workers(self, wanted: Iterator[Task]) -> Iterator[tuple[Task, Delivery]]:
+        running: dict[Future[Delivery], tuple[Task, str]] = {}
         task = next(wanted, None)
         while task or running:
             while task and (device := self._free_device(task, [d for _, d in running.values()])):
@@ -88,7 +88,7 @@ class LocalPool:
         # A task waits behind each worker, so that none idles while the driver stores a record.
         return "cpu" if busy.count("cpu") < 2 * self.cpu_workers else None
 
-    def _run_alone(self, task: Task, device: str) -> Outcome:
+    def _run_alone(self, task: Task, device: str) -> Delivery:
         """With nothing beside it, a second death is this task's own fault."""
         try:
             return self._submit(task, device).result()
@@ -96,7 +96,7 @@ class LocalPool:
             self.close()
             return RunError(WORKER_DIED)
 
-    def _submit(self, task: Task, device: str) -> Future[Outcome]:
+    def _submit(self, task: Task, device: str) -> Future[Delivery]:
         from joblib.externals.loky import ProcessPoolExecutor
 
         if device not in self.executors:
@@ -107,9 +107,9 @@ class LocalPool:
                 env=ONE_THREAD,
             )
         try:
-            return self.executors[device].submit(perform, task.table, task.cells, device)
+            return self.executors[device].submit(perform, task.table, task.jobs, device)
         except BrokenExecutor as error:  # a worker died between two tasks
-            future: Future[Outcome] = Future()
+            future: Future[Delivery] = Future()
             future.set_exception(error)
             return future
 

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from fsbench.core.errors import FsbenchError, InputError, RunError
-from fsbench.store import Record
-from fsbench.study.jobs import Cell
-from fsbench.study.work.rows import Table
+from fsbench.store.records import Record
+from fsbench.study.jobs import Job
+from fsbench.study.work.rows import Rows
 
-Outcome = list[Record] | FsbenchError
+Delivery = list[Record] | FsbenchError
 
 WORKER_DIED = "Its worker process died again and again; if memory ran out, try fewer --jobs."
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    table: Table
-    cells: Sequence[Cell]
+    table: Rows
+    jobs: Sequence[Job]
     on_gpu: bool
     cost: float  # very roughly, seconds of one core
     memory: float  # roughly, bytes
@@ -29,16 +29,16 @@ class Pool(Protocol):
     def gpus(self) -> int:
         """How many workers have a GPU to train on."""
 
-    def run(self, tasks: Sequence[Task], wanted: Iterable[Task]) -> Iterator[tuple[Task, Outcome]]:
-        """Give each outcome as it arrives. `wanted` yields those of `tasks` still worth running."""
+    def run(self, tasks: Sequence[Task], wanted: Iterable[Task]) -> Iterator[tuple[Task, Delivery]]:
+        """Give each delivery as it arrives. `wanted` yields the tasks still worth running."""
 
 
-def perform(table: Table, cells: Sequence[Cell], device: str) -> Outcome:
+def perform(table: Rows, jobs: Sequence[Job], device: str) -> Delivery:
     """An error comes back as a value, so that one method's failure does not end the study."""
     from fsbench.study.work.perform import compute
 
     try:
-        return compute(table, cells, device)
+        return compute(table, jobs, device)
     except (Exception, SystemExit) as error:
         cause = (
             str(error) if isinstance(error, FsbenchError) else f"{type(error).__name__}: {error}"

@@ -1,4 +1,4 @@
-"""What a worker does: turn cells into records. Only this file sees test rows."""
+"""Turning jobs into records. Only this file sees test rows."""
 
 import os
 import time
@@ -9,109 +9,98 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.core.errors import FsbenchWarning
 from fsbench.core.grouping import map_alike
 from fsbench.outcomes.classes import METRICS, classification_metrics
-from fsbench.predictors.registry import Case
-from fsbench.store import Record
+from fsbench.predictors.base import Case
+from fsbench.store.records import Evaluation, Record, Selection
 from fsbench.study.descriptions import SET_BY_STUDY, build
-from fsbench.study.jobs import Cell, EvaluationCell, SelectionCell
+from fsbench.study.jobs import EvaluationJob, Job, SelectionJob
 from fsbench.study.work.environment import environment
-from fsbench.study.work.fitting import Attempt, Fitted, fit_all
-from fsbench.study.work.rows import Table
-from fsbench.study.work.tuning import tune_ann, tune_selector
-
-Computed = tuple[dict[str, Any], dict[str, np.ndarray]]
+from fsbench.study.work.rows import Rows, Seen
+from fsbench.study.work.selector_fits import Attempt, Fitted, fit_all
+from fsbench.study.work.tuning import tune_predictor, tune_selector
 
 
-def compute(table: Table, cells: Sequence[Any], device: str) -> list[Record]:
-    """The cells are all of one kind, and of one method and K or of one classifier."""
+def compute(table: Rows, jobs: Sequence[Any], device: str) -> list[Record]:
+    """The jobs are all of one kind, and of one method and K or of one predictor."""
     # CPU time, so that other work on the machine does not make a method look slow.
     clock = time.process_time if device == "cpu" else time.perf_counter
-    work = _select if isinstance(cells[0], SelectionCell) else _evaluate
+    work = _select if isinstance(jobs[0], SelectionJob) else _evaluate
     if work is _select:
-        build(cells[0].method, {}, None, device)  # its imports are no part of its time
+        build(jobs[0].method, {}, None, device)  # its imports are no part of its time
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         start = clock()
-        computed = work(table, cells, device)
-        seconds = (clock() - start) / len(cells)
-    shown = [w for w in caught if issubclass(w.category, FsbenchWarning | UserWarning)]
-    shared = {
+        results = work(table, jobs, device)
+        seconds = (clock() - start) / len(jobs)
+    shared: dict[str, Any] = {
         "seconds": seconds,
-        "created": time.time(),
         "process": os.getpid(),
-        "warnings": sorted({str(warning.message) for warning in shown}),
+        "warnings": sorted({str(w.message) for w in caught if issubclass(w.category, UserWarning)}),
         "environment": environment(device),
     }
-    return [_record(cell, shared, *each) for cell, each in zip(cells, computed, strict=True)]
+    pairs = zip(jobs, results, strict=True)
+    return [Record(job.inputs, job.context, replace(result, **shared)) for job, result in pairs]
 
 
-def _record(
-    cell: Cell, shared: dict[str, Any], about: dict[str, Any], arrays: dict[str, np.ndarray]
-) -> Record:
-    about = {"inputs": cell.inputs, "context": cell.context} | about | shared
-    return Record(cell.kind, cell.key, about, arrays)
+def _seen(table: Rows, job: Job, columns: np.ndarray | None = None) -> Seen:
+    return Seen(table.take(job.split.train, columns), table.take(job.split.validation, columns))
 
 
-def _select(table: Table, cells: Sequence[SelectionCell], device: str) -> list[Computed]:
-    tunings = [tune_selector(table, cell, device) if cell.tuning else {} for cell in cells]
-    attempts = [
-        Attempt({**c.params, **tuning.get("chosen", {})}, c.split.train, c.split.validation, c.seed)
-        for c, tuning in zip(cells, tunings, strict=True)
-    ]
-    fits = fit_all(table, cells[0].method, cells[0].k, attempts, device)
-    return [
-        (_about_fit(fit) | {"tuning": tuning}, _arrays_of_fit(fit, table, cell.split.test))
-        for cell, fit, tuning in zip(cells, fits, tunings, strict=True)
-    ]
+def _select(table: Rows, jobs: Sequence[SelectionJob], device: str) -> list[Selection]:
+    tunings, attempts = [], []
+    for job in jobs:
+        seen = _seen(table, job)
+        tunings.append(tune_selector(seen, job, device) if job.tuning else {})
+        params = {**job.params, **tunings[-1].get("chosen", {})}
+        attempts.append(Attempt(params, *seen, job.inputs.seed))
+    fits = fit_all(jobs[0].method, jobs[0].inputs.k, attempts, device)
+    return [_selection(*each, table) for each in zip(jobs, fits, tunings, strict=True)]
 
 
-def _about_fit(fit: Fitted) -> dict[str, Any]:
+def _selection(job: SelectionJob, fit: Fitted, tuning: dict[str, Any], table: Rows) -> Selection:
     params = fit.selector._settled(fit.problem).get_params(deep=False)
     params |= params.pop("settings", {})  # those of a user's own estimator
-    params = {name: v for name, v in params.items() if name not in (*SET_BY_STUDY, "estimator")}
-    chosen = fit.ranking.chosen
-    return {"params": params, "chosen": None if chosen is None else int(chosen)}
-
-
-def _arrays_of_fit(fit: Fitted, table: Table, test: np.ndarray) -> dict[str, np.ndarray]:
-    ranking, scaler = fit.ranking, fit.problem.scaler
+    ranking, details = fit.ranking, dict(fit.ranking.details)
+    if ranking.predict is not None and len(job.split.test):
+        test = table.take(job.split.test)
+        details |= ranking.predict.test_details(fit.problem.scaler.transform(test.X), test.y)
     order, levels = ranking.order(fit.problem)
-    details = dict(ranking.details)
-    if ranking.predict is not None and len(test):
-        predictions = ranking.predict(scaler.transform(table.X[test]))
-        scored = [classification_metrics(table.y[test], scores) for scores in predictions]
-        details |= {f"front_{name}": np.array([each[name] for each in scored]) for name in METRICS}
-    arrays = {"order": order.astype(np.int32), "levels": levels.astype(np.int32)}
-    if fit.selector.has_scores:
-        arrays["scores"] = ranking.importances(fit.problem)
-    return arrays | {f"details.{name}": array for name, array in details.items()}
+    return Selection(
+        order.astype(np.int32),
+        levels.astype(np.int32),
+        ranking.importances(fit.problem) if fit.selector.has_scores else None,
+        details,
+        None if ranking.chosen is None else int(ranking.chosen),
+        params={name: v for name, v in params.items() if name not in (*SET_BY_STUDY, "estimator")},
+        tuning=tuning,
+    )
 
 
-def _evaluate(table: Table, cells: Sequence[EvaluationCell], device: str) -> list[Computed]:
-    tunings = [tune_ann(table, cell, device) if cell.is_tuned else {} for cell in cells]
-    cells = [
-        replace(cell, classifier=replace(cell.classifier, **tuning.get("chosen", {})))
-        for cell, tuning in zip(cells, tunings, strict=True)
+def _evaluate(table: Rows, jobs: Sequence[EvaluationJob], device: str) -> list[Evaluation]:
+    tunings = [
+        tune_predictor(_seen(table, job, job.columns), job, device) if job.inputs.tuned else {}
+        for job in jobs
+    ]
+    jobs = [
+        replace(job, predictor=replace(job.predictor, **tuning.get("chosen", {})))
+        for job, tuning in zip(jobs, tunings, strict=True)
     ]
 
-    def predict(alike: list[EvaluationCell]) -> list[np.ndarray]:
-        return alike[0].classifier.class_scores([_case(table, cell) for cell in alike], device)
+    def predict(alike: list[EvaluationJob]) -> list[np.ndarray]:
+        return alike[0].predictor.class_scores([_case(table, job) for job in alike], device)
 
-    computed = []
-    all_scores = map_alike(predict, cells, lambda cell: cell.classifier)
-    for cell, tuning, scores in zip(cells, tunings, all_scores, strict=True):
-        starts = [classification_metrics(table.y[cell.split.test], each) for each in scores]
+    evaluations = []
+    all_scores = map_alike(predict, jobs, lambda job: job.predictor)
+    for job, tuning, scores in zip(jobs, tunings, all_scores, strict=True):
+        starts = [classification_metrics(table.y[job.split.test], each) for each in scores]
         metrics = {name: float(np.mean([start[name] for start in starts])) for name in METRICS}
-        about = {"params": asdict(cell.classifier), "tuning": tuning, "metrics": metrics}
-        rows, predictions = cell.split.test, scores.argmax(axis=2)
-        arrays = {"columns": cell.columns, "rows": rows, "predictions": predictions}
-        computed.append((about, {name: array.astype(np.int32) for name, array in arrays.items()}))
-    return computed
+        arrays = (a.astype(np.int32) for a in (job.columns, job.split.test, scores.argmax(axis=2)))
+        params = asdict(job.predictor)
+        evaluations.append(Evaluation(metrics, *arrays, params=params, tuning=tuning))
+    return evaluations
 
 
-def _case(table: Table, cell: EvaluationCell) -> Case:
-    train, test = cell.split.train, cell.split.test
-    X, X_test = table.panel(train, cell.columns), table.panel(test, cell.columns)
-    return Case.prepare(X, table.y[train], X_test, cell.seed)
+def _case(table: Rows, job: EvaluationJob) -> Case:
+    train, test = (table.take(rows, job.columns) for rows in (job.split.train, job.split.test))
+    return Case.prepare(train.predictors(), train.y, test.predictors(), job.inputs.seed)

@@ -9,71 +9,64 @@ from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from fsbench.core.errors import InputError
 from fsbench.core.seeds import derive_seed
-from fsbench.predictors.registry import ANN, Case
+from fsbench.predictors.ann import ANN
+from fsbench.predictors.base import Case, Predictor
 from fsbench.protocols.splitting import folds
-from fsbench.study.jobs import Cell, EvaluationCell, SelectionCell
-from fsbench.study.plan import Tuning
+from fsbench.study.jobs import EvaluationJob, SelectionJob
 from fsbench.study.spec import DEFAULT_TOP
-from fsbench.study.work.fitting import Attempt, fit_all
-from fsbench.study.work.rows import Table
+from fsbench.study.work.rows import Seen
+from fsbench.study.work.selector_fits import Attempt, fit_all
 
 FOLDS = 5
 
-InnerSplit = tuple[np.ndarray, np.ndarray]
 
-
-def candidates(tuning: Tuning, seed: int) -> list[dict[str, Any]]:
-    """The untuned setting, then distinct draws from the grid, `budget` in all."""
-    grid = {name: list(values) for name, values in tuning.grid.items()}
-    draws = min(tuning.budget - 1, len(ParameterGrid(grid)))
-    return [{}, *ParameterSampler(grid, draws, random_state=derive_seed(seed, "candidates"))]
-
-
-def tune_selector(table: Table, cell: SelectionCell, device: str) -> dict[str, Any]:
-    """The candidates, the ANN's held-out accuracy on each one's panels, and the best."""
-    assert cell.tuning
-    d, tried = table.X.shape[1], candidates(cell.tuning, cell.seed)
-    sizes = [cell.k] if cell.k and cell.method.ranking == "per_k" else DEFAULT_TOP
-    ann = ANN(starts=1).settled(len(cell.split.train), on_all_features=False)
-    inner = _inner_splits(table, cell)
+def tune_selector(seen: Seen, job: SelectionJob, device: str) -> dict[str, Any]:
+    """The untuned setting and draws from the grid, the ANN's accuracy on each, and the best."""
+    assert job.tuning
+    k, seed = job.inputs.k, job.inputs.seed
+    grid = {name: list(values) for name, values in job.tuning.grid.items()}
+    draws = min(job.tuning.budget - 1, len(ParameterGrid(grid)))
+    tried: list[dict[str, Any]] = [{}]
+    tried += [*ParameterSampler(grid, draws, random_state=derive_seed(seed, "candidates"))]
+    sizes = [k] if k and job.method.ranking == "per_k" else DEFAULT_TOP
+    ann = ANN(starts=1).settled(len(seen.train.y), on_all_features=False)
+    inner = _inner_splits(seen, seed)
     trials = [(candidate, rows) for candidate in tried for rows in inner]
     # The held-out rows judge the candidates, so no candidate gets them for its own validation.
-    attempts = [Attempt({**cell.params, **c}, kept, None, cell.seed) for c, (kept, _) in trials]
-    fits = fit_all(table, cell.method, cell.k, attempts, device)
+    attempts = [Attempt({**job.params, **c}, rows.train, None, seed) for c, rows in trials]
+    fits = fit_all(job.method, k, attempts, device)
     panels = [
-        (np.sort(fit.ranking.order(fit.problem)[0][: min(size, d)]), rows)
+        (np.sort(fit.ranking.order(fit.problem)[0][:size]), rows)
         for fit, (_, rows) in zip(fits, trials, strict=True)
         for size in sizes
     ]
-    scores = _accuracies(table, ann, panels, cell.seed, device).reshape(len(tried), -1).mean(axis=1)
-    return _outcome(tried, scores)
+    return _choice(tried, _accuracies(ann, panels, seed, device).reshape(len(tried), -1).mean(1))
 
 
-def tune_ann(table: Table, cell: EvaluationCell, device: str) -> dict[str, Any]:
-    ann = cell.classifier
-    assert isinstance(ann, ANN)
-    tried = [{"hidden": width} for width in dict.fromkeys((ann.hidden, *ann.widths_to_tune))]
-    panels = [(cell.columns, rows) for rows in _inner_splits(table, cell)]
+def tune_predictor(seen: Seen, job: EvaluationJob, device: str) -> dict[str, Any]:
+    ann: Any = job.predictor
+    tried = [{"hidden": width} for width in dict.fromkeys((ann.hidden, *ann.grid["hidden"]))]
+    panels = [(slice(None), rows) for rows in _inner_splits(seen, job.inputs.seed)]
     anns = [replace(ann, starts=1, **candidate) for candidate in tried]
-    scores = [_accuracies(table, each, panels, cell.seed, device).mean() for each in anns]
-    return _outcome(tried, np.array(scores))
+    scores = [_accuracies(each, panels, job.inputs.seed, device).mean() for each in anns]
+    return _choice(tried, np.array(scores))
 
 
-def _outcome(tried: Sequence[Mapping[str, Any]], scores: np.ndarray) -> dict[str, Any]:
+def _choice(tried: Sequence[Mapping[str, Any]], scores: np.ndarray) -> dict[str, Any]:
     """A tie goes to the first candidate, the untuned one."""
     best = int(scores.round(12).argmax())
     return {"candidates": tried, "accuracies": scores.tolist(), "chosen": tried[best]}
 
 
-def _inner_splits(table: Table, cell: Cell) -> list[InnerSplit]:
-    train = cell.split.train
-    if len(cell.split.validation):
-        return [(train, cell.split.validation)]
-    inner = folds(table.y[train], table.groups_of(train), FOLDS, cell.seed)
-    classes = len(np.unique(table.y[train]))
+def _inner_splits(seen: Seen, seed: int) -> list[Seen]:
+    if len(seen.held.y):
+        return [seen]
+    train, classes = seen.train, len(np.unique(seen.train.y))
     # A fold can take a whole class with it only where groups mix their labels.
     usable = [
-        (train[a], train[b]) for a, b in inner if len(np.unique(table.y[train[a]])) == classes
+        Seen(train.take(kept), train.take(held))
+        for kept, held in folds(train.y, train.groups, FOLDS, seed)
+        if len(np.unique(train.y[kept])) == classes
     ]
     if not usable:
         raise InputError("There are too few training rows, or groups, to tune on; drop --tune.")
@@ -81,12 +74,11 @@ def _inner_splits(table: Table, cell: Cell) -> list[InnerSplit]:
 
 
 def _accuracies(
-    table: Table, ann: ANN, panels: Sequence[tuple[np.ndarray, InnerSplit]], seed: int, device: str
+    predictor: Predictor, panels: Sequence[tuple[Any, Seen]], seed: int, device: str
 ) -> np.ndarray:
     cases = [
-        Case.prepare(table.panel(kept, columns), table.y[kept], table.panel(held, columns), seed)
+        Case.prepare(kept.predictors(columns), kept.y, held.predictors(columns), seed)
         for columns, (kept, held) in panels
     ]
-    predicted = [scores.argmax(axis=2) for scores in ann.class_scores(cases, device)]
-    truth = [table.y[held] for _, (_, held) in panels]
-    return np.array([np.mean(guess == y) for guess, y in zip(predicted, truth, strict=True)])
+    pairs = zip(predictor.class_scores(cases, device), panels, strict=True)
+    return np.array([np.mean(scores.argmax(axis=2) == rows.held.y) for scores, (_, rows) in pairs])

@@ -7,9 +7,11 @@ from sklearn.datasets import load_wine
 from sklearn.feature_selection import f_classif
 
 from fsbench.core.errors import FsbenchWarning, InputError
-from fsbench.data import cache, hazards, load
+from fsbench.data.catalogue import cache
 from fsbench.data.catalogue.cache import cache_path
 from fsbench.data.catalogue.entries import entries, find_entry
+from fsbench.data.hazards import hazards
+from fsbench.data.loading import load
 
 # Stored results are keyed by these.
 DIGESTS = {

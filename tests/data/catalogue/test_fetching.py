@@ -14,9 +14,9 @@ import pytest
 
 from fsbench.core import progress
 from fsbench.core.errors import FsbenchWarning, InputError, RunError
-from fsbench.data import fetch, load
 from fsbench.data.catalogue import download
 from fsbench.data.catalogue.entries import find_entry
+from fsbench.data.loading import fetch, load
 from tests.data.loopback import cut_short, labelled, mat_bytes, silence
 
 X, Y = labelled(12, 1500, 2)
@@ -76,7 +76,7 @@ def test_a_passing_fault_is_retried(server, fault):
         (503, "HTTP 503", 3),
         (cut_short(SMALL), "cut short", 3),
         (SPOILT, "checksum is wrong", 3),
-        (silence, "no answer in time", 1),
+        (silence, "no answer in time", 3),
         (lambda handler: None, "no connection", 3),
     ],
     ids=["absent", "busy", "cut", "damaged", "silent", "hung up"],
@@ -103,7 +103,7 @@ def test_a_process_killed_in_mid_download_leaves_nothing_in_the_way(server, home
         silence(handler)
 
     server.publish("colon", SMALL, stall)
-    script = "from fsbench.data import load\nfrom fsbench.data.catalogue import entries\n"
+    script = "from fsbench import load\nfrom fsbench.data.catalogue import entries\n"
     script += f"entries._document = lambda: {server.catalogue!r}\nload('skfeature:colon')"
     with subprocess.Popen([sys.executable, "-c", script]) as process:
         assert started.wait(60)

@@ -4,8 +4,8 @@ import gzip
 import numpy as np
 import pytest
 
+from fsbench import load
 from fsbench.core.errors import FsbenchWarning, InputError
-from fsbench.data import load
 from fsbench.data.readers.cells.numbers import MANY_CELLS, parse_cell, parse_cells
 
 CLEAN = """\
@@ -46,6 +46,7 @@ SAME_TABLE = {
     "thousands": CLEAN.replace("1300", '"1,300.0"'),
     "exponent": CLEAN.replace("1300", "+1.3E+03"),
     "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2 -1": bz2.compress(CLEAN.encode(), 1),
     "bzip2": bz2.compress(CLEAN.encode()),
     **{gap: CLEAN.replace(",,", f",{gap},") for gap in ("NA", "nan", "?", "#N/A", "#DIV/0!", "-")},
 }
@@ -67,7 +68,7 @@ def test_other_ways_of_saving_give_the_same_table(write, content):
 @pytest.mark.parametrize(
     ("content", "warning"),
     [
-        ("Table 2: results,,,\n,,,\n" + CLEAN, "Line 3 of table.csv was taken as the header"),
+        ("RawTable 2: results,,,\n,,,\n" + CLEAN, "Line 3 of table.csv was taken as the header"),
         ("# made, by a script\n" * 70 + CLEAN, "Line 71 of table.csv was taken as the header"),
         (",Panel,Panel,Outcome\n" + CLEAN, "Line 2 of table.csv was taken as the header"),
         (CLEAN.replace("006", LINES[0] + "\n006"), "Line 4 of table.csv repeats the header"),

@@ -12,8 +12,8 @@ from hypothesis.extra.numpy import arrays
 from scipy import io, sparse
 
 from fsbench.core.errors import FsbenchWarning, InputError
-from fsbench.data import export_table, load
-from fsbench.data.export import WRITERS
+from fsbench.data.export import WRITERS, export_table
+from fsbench.data.loading import load
 from tests.data import writers
 from tests.data.writers import SUFFIXES, WITHOUT_NAMES
 

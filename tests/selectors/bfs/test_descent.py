@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from benchmarks import plain_bfs
 from fsbench.engine.loop import Batches
 from fsbench.engine.stack import Stack
-from fsbench.selectors.bfs.descent import Stopping, descend
+from fsbench.engine.stopping import Kept, Patience
+from fsbench.selectors.bfs.descent import descend
 from fsbench.selectors.bfs.network import SparseNetworks
 
 
@@ -61,14 +62,15 @@ def test_a_direction_sees_the_objectives_and_gram_matrix_of_autograd(
 def test_stopping_keeps_each_network_as_it_was_when_its_patience_ran_out():
     losses = [(5, 5, 5), (5, 4, 6), (5, 4, 7), (1, 3, 8), (0, 3, 9), (0, 3, 9)]
     theta = torch.zeros(3, 1)
-    stopping = Stopping(theta, patience=2)
+    stopping = Kept([theta], Patience(torch.full((3, 2), torch.inf), patience=2))
     for epoch, loss in enumerate(losses):
         theta.fill_(epoch)
         penalty = (1, 1, -min(epoch, 2))
-        assert not stopping.all_stopped()
+        assert stopping.is_running.any()
         stopping.observe(torch.tensor([loss, penalty], dtype=torch.float32).T)
-    assert stopping.all_stopped()
-    assert stopping.kept.flatten().tolist() == [2, 5, 4]
+    assert not stopping.is_running.any()
+    stopping.restore()
+    assert theta.flatten().tolist() == [2, 5, 4]
 
 
 @pytest.mark.parametrize("models", [1, 2])

@@ -7,7 +7,7 @@ from torch.nn.functional import cross_entropy, leaky_relu, mse_loss
 
 from fsbench.core.errors import FsbenchWarning
 from fsbench.engine.loop import Noise
-from fsbench.engine.rmsprop import RMSprop
+from fsbench.engine.optimisers import rmsprop
 from fsbench.engine.stack import Stack
 from fsbench.selectors.concrete.fsnet import FsNet, describe
 from fsbench.selectors.concrete.network import ConcreteNetwork
@@ -51,7 +51,7 @@ def test_fsnet_has_as_many_parameters_for_any_number_of_features():
 def test_rmsprop_is_torchs():
     ours, grad = torch.zeros(5), torch.zeros(5)
     theirs = torch.zeros(5, requires_grad=True)
-    optimisers = RMSprop([ours], [grad], 0.1), torch.optim.RMSprop([theirs], 0.1, 0.9, 1e-7)
+    optimisers = rmsprop([ours], [grad], 0.1), torch.optim.RMSprop([theirs], 0.1, 0.9, 1e-7)
     for step in range(4):
         theirs.grad = grad.copy_(torch.arange(5.0) - step)
         for optimiser in optimisers:

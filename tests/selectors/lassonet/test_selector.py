@@ -6,9 +6,10 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from fsbench.core.errors import FsbenchWarning, RunError
-from fsbench.engine.momentum import Momentum
+from fsbench.engine.optimisers import momentum_step
 from fsbench.engine.stack import Stack
-from fsbench.selectors.lassonet.network import Patience, SkipNetwork
+from fsbench.engine.stopping import Patience
+from fsbench.selectors.lassonet.network import SkipNetwork
 from fsbench.selectors.lassonet.selector import LassoNet, _with_rows_to_stop_on
 from fsbench.selectors.problem import Problem
 
@@ -30,15 +31,18 @@ def network():
 def test_steps_are_those_of_autograd_and_torchs_sgd():
     stack, net = network()
     V, b, W2, W3, b2, b3 = theirs = [p[0].clone().requires_grad_() for p in net.params]
-    optimisers = Momentum(net.params, net.grads, 0.1), torch.optim.SGD(theirs, 0.1, momentum=0.9)
+    step, sgd = (
+        momentum_step(net.params, net.grads, 0.1),
+        torch.optim.SGD(theirs, 0.1, momentum=0.9),
+    )
     x = stack.X[0]
     for _ in range(4):
         logits = x @ V[:, 5:] + ((x @ V[:, :5] + b).relu() @ W2 + b2).relu() @ W3 + b3
-        optimisers[1].zero_grad()
+        sgd.zero_grad()
         cross_entropy(logits, stack.y[0]).backward()
         net.backward(stack.X, stack.one_hot())
-        for optimiser in optimisers:
-            optimiser.step()
+        step()
+        sgd.step()
     for found, expected in zip(net.params, theirs, strict=True):
         torch.testing.assert_close(found[0], expected.detach())
 
@@ -52,7 +56,7 @@ def test_a_proximal_step_lowers_each_mass_by_t():
 
 
 def test_patience_counts_epochs_since_a_fall_of_one_percent():
-    patience = Patience(torch.ones(2), patience=2, most_epochs=4)
+    patience = Patience(torch.ones(2), patience=2, most_epochs=4, progress=0.99)
     objectives = torch.tensor([[0.9, 0.9], [0.895, 0.8], [0.892, 0.7], [0.5, 0.6]])
     stops = [patience.has_run_out(objective).tolist() for objective in objectives]
     assert stops == [[False, False], [False, False], [True, False], [True, True]]

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import fsbench
-from fsbench.store import Store
+from fsbench.store.files import Store
 from tests.helpers import (
     HOLDING_METHOD,
     Finished,

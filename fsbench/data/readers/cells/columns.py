@@ -8,8 +8,8 @@ import numpy as np
 
 from fsbench.core.errors import InputError, warn
 from fsbench.core.wording import listed, quoted
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import TEXT, Table, column_text, usual_target
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import TEXT, RawTable, column_text, usual_target
 
 # What pandas and readr call a column that had no heading.
 UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)*|\.\.\.\d+|__index_level_\d+__")
@@ -35,8 +35,8 @@ def role_names(options: ReadOptions) -> set[str]:
     return {name for name in (options.target, options.id, options.groups, *options.drop) if name}
 
 
-def sort_columns(sheet: Sheet, options: ReadOptions) -> Table:
-    table = Table(sheet.X, [], sample_ids=sheet.sample_ids)
+def sort_columns(sheet: Sheet, options: ReadOptions) -> RawTable:
+    table = RawTable(sheet.X, [], sample_ids=sheet.sample_ids)
     if not (options.target or options.labels):
         table.target = usual_target(sheet.names)
     roles = role_names(options) | ({table.target} if table.target else set())

@@ -11,8 +11,8 @@ import numpy as np
 from fsbench.core.errors import InputError, warn
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import counted, quoted
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import USUAL_TARGETS, Table
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import USUAL_TARGETS, RawTable
 from fsbench.data.readers.cells.columns import Sheet, role_names, sort_columns
 from fsbench.data.readers.cells.numbers import decimal_mark, parse_cell, parse_cells
 from fsbench.data.readers.cells.transposing import transposed
@@ -20,6 +20,7 @@ from fsbench.data.readers.limits import BYTES_PER_CELL, TOO_LARGE
 
 Row = tuple[int, list[str]]  # the line number, from 1, and the cells
 ROWS_PREVIEWED = 30
+CELLS_AT_ONCE = 50_000
 GUARDED = ("'=", "'+", "'-", "'@")
 
 
@@ -34,7 +35,7 @@ class Grid:
         return f"{'Line' if self.delimiter else 'Row'} {line} of {self.file}"
 
 
-def tabulate(grid: Grid, header: list[str], rows: Iterable[Row], options: ReadOptions) -> Table:
+def tabulate(grid: Grid, header: list[str], rows: Iterable[Row], options: ReadOptions) -> RawTable:
     require_memory(BYTES_PER_CELL * grid.most_rows * len(header), f"Reading {grid.file}", TOO_LARGE)
     rows = _checked(grid, header, rows)
     preview = first_rows(rows)
@@ -62,16 +63,21 @@ def tabulate(grid: Grid, header: list[str], rows: Iterable[Row], options: ReadOp
     X = np.empty((grid.most_rows, len(header)))
     words: dict[int, dict[int, str]] = defaultdict(dict)
     lines: list[int] = []
-    found: dict[int, str] = {}
-    for row, (line, cells) in enumerate(chain(preview, rows)):
-        lines.append(line)
-        for column, kept in written.items():
-            kept.append(tidy(cells[column]))
-        if options.transpose and matters(written[first][-1]):
-            written_rows[row] = [tidy(cell) for cell in cells]
-        X[row], found = parse_cells(cells, mark, suspects={*found, *written})
-        for column, word in found.items():
-            words[column][row] = word
+    width, body, wordy = len(header), chain(preview, rows), set(written)
+    while block := list(islice(body, CELLS_AT_ONCE // width + 1)):
+        start, flat = len(lines), list(chain.from_iterable(cells for _, cells in block))
+        for row, (line, cells) in enumerate(block, start):
+            lines.append(line)
+            for column, kept in written.items():
+                kept.append(tidy(cells[column]))
+            if options.transpose and matters(written[first][-1]):
+                written_rows[row] = [tidy(cell) for cell in cells]
+        suspects = (at for column in wordy for at in range(column, len(flat), width))
+        values, found = parse_cells(flat, mark, suspects)
+        X[start : len(lines)] = values.reshape(-1, width)
+        for at, word in found.items():
+            words[at % width][start + at // width] = word
+        wordy = {*written, *(at % width for at in found if at >= len(flat) - width)}
 
     sheet = Sheet(header, X[: len(lines)], dict(words), written, lambda r, _: grid.place(lines[r]))
     if not options.transpose:

@@ -4,12 +4,12 @@ from itertools import chain
 
 from fsbench.core.errors import InputError, warn
 from fsbench.core.wording import quoted
-from fsbench.data.dataset import ReadOptions
-from fsbench.data.raw_table import Table
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import RawTable
 from fsbench.data.readers.cells.grid import Grid, Row, first_rows, tabulate, tidy
 
 
-def read_grid(grid: Grid, options: ReadOptions) -> Table:
+def read_grid(grid: Grid, options: ReadOptions) -> RawTable:
     """Find the header below any titles, and read the rows under it."""
     rows = (row for row in grid.rows if any(map(str.strip, row[1])))
     preview = first_rows(rows)

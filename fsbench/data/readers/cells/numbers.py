@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from fsbench.core.errors import InputError
 MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "?", ".", "-", "--", "–", "—", "null", "none"}
 MISSING |= {"missing", "\\n", "#n/a", "#div/0!", "#num!", "#null!", "#value!"}
 WORD_VALUES = dict.fromkeys(MISSING, math.nan) | {"true": 1.0, "false": 0.0}
-COMMON_GAPS = dict.fromkeys(("", "NA", "N/A", "?", "#N/A", "null"), "nan")
+COMMON_GAPS = ["", "NA", "N/A", "?", "#N/A", "null"]
 
 WITH_ONE_MARK = re.compile(r"[+-]?\d*([.,])\d+([eE][+-]?\d+)?")
 COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -27,7 +28,7 @@ GROUPED = {
 }
 GROUPING = {".": re.compile(r"[\s'’,]"), ",": re.compile(r"[\s'’.]")}
 CELLS_SAMPLED_IN_A_ROW = 200
-MANY_CELLS = 5000
+MANY_CELLS = 500
 
 
 def parse_cell(cell: str, mark: str = ".") -> float | None:
@@ -37,7 +38,7 @@ def parse_cell(cell: str, mark: str = ".") -> float | None:
         return value
     if GROUPED[mark].fullmatch(text):
         text = GROUPING[mark].sub("", text)
-    if not _is_plain(text, mark):
+    if "_" in text or ("," if mark == "." else ".") in text:  # `float` takes 309_1 for 3091
         return None
     try:
         return float(text.replace(",", "."))
@@ -55,18 +56,43 @@ def parse_cells(
     plain, singly = list(cells), list(suspects)
     for position in singly:
         plain[position] = "nan"
-    try:
-        convert = _convert_many if len(cells) > MANY_CELLS else _convert
-        values = convert(plain, mark).reshape(len(cells))  # fails if a cell fell in two
-    except ValueError:
-        values, singly = np.full(len(cells), np.nan), list(range(len(cells)))
+    values, words = _parse_many(plain, mark)
+    words |= _parse_singly(cells, singly, mark, values)
+    return values, dict(sorted(words.items()))
+
+
+def _parse_singly(
+    cells: Sequence[str], positions: Iterable[int], mark: str, values: np.ndarray
+) -> dict[int, str]:
     words = {}
-    for position in singly:
+    for position in positions:
         if (value := parse_cell(cells[position], mark)) is None:
             words[position] = cells[position].strip()
         else:
             values[position] = value
-    return values, words
+    return words
+
+
+def _parse_many(cells: list[str], mark: str) -> tuple[np.ndarray, dict[int, str]]:
+    """Arrow reads them as one column, as exactly as `float`. Halving finds what it refuses."""
+    if len(cells) < MANY_CELLS:
+        values = np.full(len(cells), np.nan)
+        return values, _parse_singly(cells, range(len(cells)), mark, values)
+    from pyarrow import csv, py_buffer
+
+    with suppress(ValueError):
+        column = csv.read_csv(
+            py_buffer("\n".join([*cells, ""]).encode()),
+            csv.ReadOptions(column_names=["cells"], use_threads=False),
+            csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                column_types={"cells": "float64"}, null_values=COMMON_GAPS, decimal_point=mark
+            ),
+        )["cells"]
+        return np.array(column.to_numpy()).reshape(len(cells)), {}  # fails if a cell fell in two
+    half = len(cells) // 2
+    (first, words), (second, more) = (_parse_many(p, mark) for p in (cells[:half], cells[half:]))
+    return np.concatenate([first, second]), words | {half + at: w for at, w in more.items()}
 
 
 def decimal_mark(rows: Iterable[tuple[str, Sequence[str]]], delimiter: str) -> str:
@@ -97,32 +123,3 @@ def decimal_mark(rows: Iterable[tuple[str, Sequence[str]]], delimiter: str) -> s
                 "separators."
             )
     return mark
-
-
-def _convert(cells: list[str], mark: str) -> np.ndarray:
-    cells = list(map(COMMON_GAPS.get, cells, cells))
-    joined = "\n".join(cells)
-    if not _is_plain(joined, mark):
-        raise ValueError
-    return np.array(cells if mark == "." else joined.replace(",", ".").split("\n"), np.float64)
-
-
-def _convert_many(cells: list[str], mark: str) -> np.ndarray:
-    """Arrow reads the row as one column: as exact as `float` and faster, but slow to start."""
-    import pyarrow as pa
-    from pyarrow import csv
-
-    column = csv.read_csv(
-        pa.py_buffer("\n".join([*cells, ""]).encode()),
-        csv.ReadOptions(column_names=["cells"], use_threads=False),
-        csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False),
-        csv.ConvertOptions(
-            column_types={"cells": pa.float64()}, null_values=list(COMMON_GAPS), decimal_point=mark
-        ),
-    )["cells"]
-    return np.array(column.to_numpy())
-
-
-def _is_plain(text: str, mark: str) -> bool:
-    """`float` would take the id 309_1 for 3091."""
-    return "_" not in text and ("," if mark == "." else ".") not in text

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from fsbench.core.wording import quoted
-from fsbench.data.dataset import ReadOptions
+from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import TEXT
 from fsbench.data.readers.cells.columns import Sheet
 

@@ -5,8 +5,6 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from fsbench.study.results import Run
-
 
 @dataclass(frozen=True)
 class Analysis:
@@ -14,7 +12,3 @@ class Analysis:
     caption: str
     figure: Figure
     rows: list[dict[str, Any]]
-
-
-def names_of(run: Run) -> dict[str, Any]:
-    return {"data": run.data.name, "method": run.method, "variant": run.variant}

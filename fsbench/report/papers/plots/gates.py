@@ -1,4 +1,4 @@
-"""Sorted gates with their elbow: Figures 2, 4, 5 and 8 of the SABCE paper."""
+"""Sorted gates, their elbow, and how far elbow panels agree: SABCE's Figures 2, 4, 5, 7 and 8."""
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from fsbench.report.figures.style import (
     short,
     small_multiples,
 )
-from fsbench.report.papers.plots import Analysis, names_of
-from fsbench.study.results import Results, Run, Selection
+from fsbench.report.papers.plots import Analysis
+from fsbench.report.papers.published import published_overlap
+from fsbench.store.records import Selection
+from fsbench.study.results import Results, Run
 
 OPEN = 0.5
 
@@ -25,7 +27,7 @@ def scores_of(run: Run, fit: Selection) -> np.ndarray:
     return np.nan_to_num(scores)
 
 
-def analyse(results: Results) -> Analysis:
+def sorted_gates(results: Results) -> Analysis:
     by_data = partition(results.runs, lambda run: run.data.name)
     figure, panels = small_multiples([short(runs[0].data.name) for runs in by_data], (3.4, 2.7))
     looks = method_looks(list(dict.fromkeys(run.label for run in results.runs)))
@@ -41,7 +43,7 @@ def analyse(results: Results) -> Analysis:
             if len(runs) == 1:
                 axes.annotate(f"{size:,}", point, xytext=(5, 6), textcoords="offset points")
             counts = {"open": int((curve > OPEN).sum())} if are_probabilities else {}
-            rows.append(names_of(run) | {"features": len(curve), "elbow": size} | counts)
+            rows.append(run.names | {"features": len(curve), "elbow": size} | counts)
         axes.set(xscale="log", xlabel="Rank of the feature")
         plain_log_ticks(axes.xaxis)
     figure.supylabel("Probability that the gate is open" if are_probabilities else "Score")
@@ -52,3 +54,29 @@ def analyse(results: Results) -> Analysis:
         "from the chord between the curve's ends, on linear axes."
     )
     return Analysis("Sorted scores", caption, figure, rows)
+
+
+def elbow_overlap(results: Results) -> Analysis:
+    runs, rows = results.runs, []
+    figure, panels = small_multiples([""] * len(runs), (3.6, 2.8))
+    looks = method_looks(list(dict.fromkeys(run.label for run in runs)))
+    for axes, run in zip(panels, runs, strict=True):
+        chosen = [fit.order[: elbow(scores_of(run, fit))] for fit in run.fits]
+        seeds = len(chosen)
+        counts = np.bincount(np.bincount(np.concatenate(chosen)), minlength=seeds + 1)[1:]
+        overlap = float(counts[-1] / counts.sum())
+        published = published_overlap(run.data.name) if run.label == "sabce" else None
+        axes.bar_label(axes.bar(range(1, seeds + 1), counts, color=looks[run.label].colour))
+        figures = f"overlap {overlap:.3f}" + (f" (published {published})" if published else "")
+        axes.set_title(f"{short(run.data.name)}, {short(run.label)}\n{figures}")
+        axes.set(xlabel="Seeds whose panel holds the feature", ylabel="Features", ymargin=0.12)
+        axes.locator_params(integer=True)
+        sizes = {"smallest": min(map(len, chosen)), "largest": max(map(len, chosen))}
+        rows.append(
+            run.names | {"seeds": seeds} | sizes | {"overlap": overlap, "published": published}
+        )
+    caption = (
+        "Every seed trains on the first repeat's training rows. The overlap is the panels' "
+        "intersection over their union."
+    )
+    return Analysis("Overlap of elbow panels", caption, figure, rows)

@@ -1,9 +1,7 @@
 """Accuracy against the number of features: Figure 6 of the SABCE paper."""
 
-from dataclasses import replace
-
 from fsbench.analysis.cells import cell_rows
-from fsbench.analysis.overview import Outline
+from fsbench.analysis.outline import Outline
 from fsbench.report.figures.accuracy import accuracy_by_size
 from fsbench.report.figures.style import method_looks
 from fsbench.report.papers.plots import Analysis
@@ -13,12 +11,10 @@ COLUMNS = ("data", "method", "variant", "top", "repeats", "accuracy", "ci_low", 
 
 
 def analyse(results: Results) -> Analysis:
-    sizes = {top for run in results.runs if run.method != "all" for top in run.selections}
-    outline = Outline(replace(results, top=sorted(sizes)))
-    labels = list(dict.fromkeys(run.label for run in results.runs if run.method != "all"))
+    outline = Outline(results)
     return Analysis(
         "Accuracy against the number of features",
         "The ANN on test rows. Bands are corrected 95% intervals; one repeat gives none.",
-        accuracy_by_size(outline, method_looks(labels)),
+        accuracy_by_size(outline, method_looks(outline.labels)),
         [{column: row[column] for column in COLUMNS} for row in cell_rows(results)],
     )

@@ -1,0 +1,134 @@
+"""What a study measured, arranged once for the verdict, the tables and the figures."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fsbench.analysis.cells import Cell, measured_cells
+from fsbench.analysis.statistics import ALPHA, critical_difference, friedman
+from fsbench.core.grouping import grouped
+from fsbench.core.seeds import digest
+from fsbench.data.dataset import Dataset
+from fsbench.study.results import Results
+
+USUAL_SIZES = (10, 50)
+FEWEST_RANKED_METHODS = 3
+
+
+@dataclass(frozen=True)
+class MeanRanks:
+    """The selectors measured on every data set at one panel size, best first."""
+
+    top: int
+    n_data_sets: int
+    mean_ranks: dict[str, float]
+    chi2: float
+    p: float
+    critical_difference: float
+
+    def differ(self, first: str, second: str) -> bool:
+        """Nemenyi's test counts only after Friedman's has rejected."""
+        gap = abs(self.mean_ranks[first] - self.mean_ranks[second])
+        return self.p < ALPHA and gap >= self.critical_difference
+
+
+@dataclass(frozen=True)
+class Outline:
+    results: Results
+
+    @cached_property
+    def classifiers(self) -> tuple[str, ...]:
+        """The classifier that scored the most cells, and any that scored the very same ones."""
+        scored = {
+            name: [(id(cell.run), cell.top) for cell in cells]
+            for name, cells in grouped(self.measured, lambda cell: cell.classifiers[0]).items()
+        }
+        most = max(scored.values(), key=len, default=None)
+        return tuple(name for name in self.results.classifiers if scored.get(name) == most)
+
+    @cached_property
+    def measured(self) -> list[Cell]:
+        """One cell for each run, size and classifier."""
+        return measured_cells(self.results)
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """One cell for each run and size. Several classifiers are averaged within each repeat."""
+        firsts = (cell for cell in self.measured if cell.classifiers[0] == self.classifiers[0])
+        return [Cell(cell.run, cell.cut, self.classifiers) for cell in firsts]
+
+    @property
+    def data_names(self) -> list[str]:
+        """Every data set asked for, measured or not."""
+        return distinct([*(run.data.name for run in self.results.runs), *self.results.not_run])
+
+    @cached_property
+    def datasets(self) -> list[Dataset]:
+        """The data sets on which some selector was measured."""
+        by_name = {cell.data: cell.run.data for cell in self.cells if cell.is_selection}
+        return list(by_name.values())
+
+    @property
+    def labels(self) -> list[str]:
+        """Every selector asked for, measured or not."""
+        return distinct(run.label for run in self.results.runs if run.selects)
+
+    @property
+    def sizes(self) -> list[int]:
+        return sorted({cell.top for cell in self.cells if cell.is_selection})
+
+    def selectors(self, data: str, top: int | None = None) -> list[Cell]:
+        on_data = (cell for cell in self.cells if cell.is_selection and cell.data == data)
+        return [cell for cell in on_data if top in (None, cell.top)]
+
+    def all_features(self, data: str) -> list[Cell]:
+        return [cell for cell in self.cells if not cell.is_selection and cell.data == data]
+
+    def featured_sizes(self, data: str) -> list[int]:
+        return featured(sorted({cell.top for cell in self.selectors(data)}))
+
+    def featured_cells(self, data: str) -> list[Cell]:
+        """The selectors at the one size that the figures of a data set show."""
+        return self.selectors(data, self.featured_sizes(data)[0])
+
+    @cached_property
+    def independent(self) -> list[Dataset]:
+        """One table split in two ways, such as by row and by animal, is one piece of evidence."""
+        same_table = grouped(self.datasets, lambda data: digest(data.X))
+        return [first for first, *_ in same_table.values()]
+
+    @cached_property
+    def rankings(self) -> list[MeanRanks]:
+        """One for each size: two sizes on one data set are not two data sets."""
+        return [ranking for top in featured(self.sizes) if (ranking := self._ranking(top))]
+
+    def _ranking(self, top: int) -> MeanRanks | None:
+        rows = [
+            {cell.label: cell.mean(deciding_metric(data)) for cell in cells}
+            for data in self.independent
+            if (cells := self.selectors(data.name, top))
+        ]
+        labels = [label for label in self.labels if all(label in row for row in rows)]
+        if len(rows) < 2 or len(labels) < FEWEST_RANKED_METHODS:
+            return None
+        ranks, chi2, p = friedman(np.array([[row[label] for label in labels] for row in rows]))
+        mean_ranks = {labels[i]: float(ranks[i]) for i in np.argsort(ranks, kind="stable")}
+        gap = critical_difference(len(labels), len(rows))
+        return MeanRanks(top, len(rows), mean_ranks, chi2, p, gap)
+
+
+def deciding_metric(data: Dataset) -> str:
+    return "balanced_accuracy" if data.is_unbalanced else "accuracy"
+
+
+def featured(sizes: Sequence[int]) -> list[int]:
+    """At most two sizes get the full treatment. They are chosen without looking at any score."""
+    if len(sizes) <= len(USUAL_SIZES):
+        return list(sizes)
+    return sorted({min(sizes, key=lambda size: abs(size - usual)) for usual in USUAL_SIZES})
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(names))

@@ -1,0 +1,128 @@
+"""The commands that run one method on one data set: train, select and evaluate."""
+
+from pathlib import Path
+from typing import Annotated
+
+from fsbench.cli import options
+from fsbench.cli.app import app
+from fsbench.cli.options import ProtocolOptions, flag, listed, option
+from fsbench.cli.output import say, show
+from fsbench.core.errors import InputError
+from fsbench.data.options import ReadOptions
+from fsbench.study.pools.resources import Resources
+
+
+@app.command()
+@options.with_shared_options
+def train(
+    *,
+    method: options.Method,
+    data: options.Data,
+    top: options.Top = None,
+    sweep: options.Sweep = None,
+    format: options.Format = "table",
+    files: ReadOptions,
+    protocol: ProtocolOptions,
+    where: Resources,
+) -> None:
+    """Fit a selector on each repeat's training rows, and store the fits."""
+    from fsbench.commands.train import training_rows
+
+    study = protocol.study_of_one(method, data, files, top=listed(top), sweep=sweep)
+    show(training_rows(study, where), format)
+
+
+FRONT_IN_BRIEF = ("repeat", "region", "accuracy", "fs_score", "s_score", "pareto", "chosen")
+CLASHES = (
+    ("--top", "--elbow"),
+    ("--repeat", "--refit"),
+    *(("--front", other) for other in ("--top", "--elbow", "--refit", "--region", "--export")),
+)
+
+
+@app.command()
+@options.with_shared_options
+def select(
+    *,
+    method: options.Method,
+    data: options.Data,
+    top: Annotated[int | None, option("K", "The panel's size; 50 by default.", "--top")] = None,
+    elbow: Annotated[bool, flag("--elbow", "Cut at the elbow of the sorted scores.")] = False,
+    repeat: Annotated[
+        int | None, option("I", "One repeat's panel, counting from 0.", "--repeat", min=0)
+    ] = None,
+    refit: Annotated[bool, flag("--refit", "Fit once more, on all rows.")] = False,
+    front: Annotated[bool, flag("--front", "List the networks of BFS's front.")] = False,
+    region: Annotated[
+        int | None, option("N", "Rank by one network of the front.", "--region", min=0)
+    ] = None,
+    export: Annotated[Path | None, option("FILE", "Write the reduced table.", "--export")] = None,
+    format: options.Format = "table",
+    files: ReadOptions,
+    protocol: ProtocolOptions,
+    where: Resources,
+) -> None:
+    """List the features that a method chooses, best first.
+
+    The default is the consensus of the repeats: by frequency, then by mean rank.
+    """
+    from fsbench.commands.select import Choice, front_rows, select_panel
+
+    values = {"--top": top, "--repeat": repeat, "--region": region, "--export": export}
+    given = {name for name, value in values.items() if value is not None}
+    given |= {
+        name for name, on in (("--elbow", elbow), ("--refit", refit), ("--front", front)) if on
+    }
+    if clash := next((pair for pair in CLASHES if given.issuperset(pair)), None):
+        raise InputError(f"{clash[0]} and {clash[1]} do not go together; give one of them.")
+    study = protocol.study_of_one(method, data, files, top=[] if top is None else [top])
+    if front:
+        rows = front_rows(study, where, repeat)
+        show(rows, format, FRONT_IN_BRIEF if format == "table" else None)
+    else:
+        choice = Choice(elbow, repeat, refit, region)
+        show(select_panel(study, where, choice, export), format)
+
+
+@app.command()
+@options.with_shared_options
+def evaluate(
+    *,
+    method: options.OptionalMethod = None,
+    data: options.Data,
+    top: options.Top = None,
+    classifier: options.Classifiers = None,
+    permutations: Annotated[
+        int, option("N", "Repeat it all on N shuffles of the labels.", "--permutations", min=0)
+    ] = 0,
+    test_data: Annotated[
+        str | None, option("FILE", "Train on all of --data, and score this cohort.", "--test-data")
+    ] = None,
+    test_labels: Annotated[
+        str | None, option("FILE", "The labels file of --test-data.", "--test-labels")
+    ] = None,
+    features: Annotated[
+        Path | None, option("FILE", "Score this panel in place of a method's.", "--features")
+    ] = None,
+    sweep: options.Sweep = None,
+    format: options.Format = "table",
+    files: ReadOptions,
+    protocol: ProtocolOptions,
+    where: Resources,
+) -> None:
+    """Score each repeat's own panel on its test rows."""
+    from fsbench.commands.evaluate import Checks, evaluation_rows, in_brief
+    from fsbench.study.cuts import EVERYTHING
+
+    if not (method or features):
+        raise InputError("Give --method, or --features FILE to score a panel that you have.")
+    if method and features:
+        say(f"The panel comes from {features}, so {method} is not used.")
+    if test_labels and not test_data:
+        raise InputError("--test-labels belongs to --test-data; give both.")
+    name = EVERYTHING if features or not method else method
+    lists = {"top": listed(top), "classifiers": listed(classifier), "sweep": sweep}
+    study = protocol.study_of_one(name, data, files, **lists)
+    checks = Checks(permutations, test_data, test_labels, features)
+    rows = evaluation_rows(study, where, checks)
+    show(in_brief(rows) if format == "table" else rows, format)

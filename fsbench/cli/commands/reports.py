@@ -1,0 +1,144 @@
+"""The commands that end in a report: compare, run and plot."""
+
+from pathlib import Path
+from textwrap import fill
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from fsbench.cli import options
+from fsbench.cli.app import app
+from fsbench.cli.invocation import command_line
+from fsbench.cli.options import ProtocolOptions, listed, option
+from fsbench.cli.output import say, show
+from fsbench.core.errors import RunError
+from fsbench.core.files import require_folder
+from fsbench.data.options import ReadOptions
+from fsbench.study.pools.resources import Resources
+
+if TYPE_CHECKING:
+    from fsbench.study.results import Results
+
+
+@app.command()
+@options.with_shared_options
+def compare(
+    *,
+    method: options.Methods = None,
+    data: options.DataSets = None,
+    top: options.Top = None,
+    classifier: options.Classifiers = None,
+    baselines: Annotated[bool, typer.Option(help="Add anova, random and all.")] = True,
+    sweep: options.Sweep = None,
+    out: options.Out = Path("results"),
+    format: options.Format = "table",
+    files: ReadOptions,
+    protocol: ProtocolOptions,
+    where: Resources,
+) -> None:
+    """Compare methods on the same splits, and write a report.
+
+    With no method and no data, it reports what is stored. With data alone it runs sabce; with
+    methods alone it uses the stored data sets.
+    """
+    from fsbench.commands.compare import compare_study
+
+    require_folder(out)
+    study = protocol.study(
+        methods=listed(method),
+        data=options.sources(listed(data), files),
+        top=listed(top),
+        classifiers=listed(classifier),
+        baselines=baselines,
+        sweep=sweep,
+    )
+    _report(compare_study(study, where), out, format)
+
+
+@app.command()
+@options.with_shared_options
+def run(
+    *,
+    study: Annotated[
+        str, typer.Argument(metavar="STUDY", help="A TOML file, or table1, table4, table5, bfs…")
+    ],
+    method: options.Methods = None,
+    data: options.DataSets = None,
+    top: options.Top = None,
+    classifier: options.Classifiers = None,
+    out: options.Out = Path("results"),
+    format: options.Format = "table",
+    protocol: ProtocolOptions,
+    where: Resources,
+) -> None:
+    """Run a study file or a built-in study, and write its report.
+
+    Each option replaces the study's own value.
+    """
+    from fsbench.study.session import run_study
+    from fsbench.study.study_files import narrowed, read_study
+
+    require_folder(out)
+    base = narrowed(read_study(study), listed(data), listed(method), protocol.repeats)
+    chosen = protocol.study(base, top=listed(top), classifiers=listed(classifier))
+    _report(run_study(chosen, where), out, format)
+
+
+def _report(results: "Results", out: Path, format: str) -> None:
+    from fsbench.report.write import write_report
+
+    written = write_report(results, out, command_line())
+    if format == "table":
+        typer.echo(
+            "\n".join([*written.terminal, "", *(fill(line, 80) for line in written.verdict)])
+        )
+    else:
+        from fsbench.analysis.cells import cell_rows
+
+        show(cell_rows(results), format)
+    say(f"Wrote {', '.join(str(file) for file in written.files if file.parent == out)}")
+    if failed := [run for run in results.runs if run.failure]:
+        more = f" ({len(failed) - 1} more runs failed; see the report.)" * (len(failed) > 1)
+        raise RunError(
+            f"{failed[0].label} failed on {failed[0].data.name}: {failed[0].failure}{more}"
+        )
+
+
+@app.command()
+@options.with_shared_options
+def plot(
+    *,
+    kind: Annotated[
+        Literal["gates", "bottleneck", "accuracy", "overlap"], typer.Argument(help="What to draw.")
+    ],
+    method: options.Methods = None,
+    data: Annotated[list[str], option("D,D…", options.DATA_HELP, "--data")],
+    top: options.Top = None,
+    sweep: options.Sweep = None,
+    out: options.Out = Path("results"),
+    name: Annotated[str | None, option("NAME", "The files' name; KIND if unset.", "--name")] = None,
+    format: options.Format = "table",
+    files: ReadOptions,
+    protocol: ProtocolOptions,
+    where: Resources,
+) -> None:
+    """Draw one of the SABCE paper's analyses, on any data set.
+
+    gates: the sorted scores with their elbow, or STG's gate probabilities. bottleneck: 5-NN error
+    in a code of two units, over mu1 and mu2. accuracy: against the number of features. overlap:
+    the elbow panels of five model seeds on one split. The method is sabce unless one is given.
+    """
+    from fsbench.commands.plot import write_analysis
+
+    require_folder(out)
+    study = protocol.study(
+        name=name or kind,
+        methods=listed(method) or ["sabce"],
+        data=options.sources(listed(data), files),
+        top=listed(top),
+        baselines=False,
+        sweep=sweep,
+    )
+    rows, written = write_analysis(kind, study, where, out, command_line())
+    show(rows, format)
+    say(f"Wrote {', '.join(map(str, written))}")

@@ -1,0 +1,24 @@
+"""`fsbench train`"""
+
+from typing import Any
+
+import numpy as np
+
+from fsbench.study.pools.resources import Resources
+from fsbench.study.results import Run, raise_failure
+from fsbench.study.session import open_runner, plan_one
+from fsbench.study.spec import Study
+
+
+def training_rows(study: Study, resources: Resources) -> list[dict[str, Any]]:
+    with open_runner(resources) as runner:
+        return list(map(_row, raise_failure(runner.select(plan_one(study)))))
+
+
+def _row(run: Run) -> dict[str, Any]:
+    return run.names | {
+        "repeats": len(run.splits),
+        "split": str(run.shares),
+        "seconds_per_fit": float(np.mean([fit.seconds for fit in run.parts])),
+        "device": "; ".join(sorted({fit.environment["device"] for fit in run.parts})),
+    }

@@ -1,0 +1,19 @@
+"""Holding numerical libraries to one thread, so that results repeat exactly."""
+
+from functools import lru_cache
+from sys import modules
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+
+def one_thread() -> Any:
+    import scipy.linalg  # noqa: F401  # loads the BLAS that Numba calls, so that it is found
+
+    return _libraries(len(modules)).limit(limits=1)
+
+
+@lru_cache(1)
+def _libraries(imported: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, so it is done again only after an import."""
+    return ThreadpoolController()

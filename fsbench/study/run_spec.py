@@ -1,0 +1,77 @@
+"""One run as it is to be computed. Nothing here changes once it is made."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from fsbench.data.dataset import Dataset
+from fsbench.data.options import DataSpec
+from fsbench.predictors.base import Predictor
+from fsbench.protocols.base import OneSplit, Protocol
+from fsbench.protocols.splitting import Split
+from fsbench.store.records import Context
+from fsbench.study.cuts import Cut
+from fsbench.study.descriptions import Method
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A data set with its protocol. `source` is None for derived data, such as shuffled labels."""
+
+    data: Dataset
+    source: DataSpec | None
+    protocol: Protocol
+    _splits: dict[int, Split] = field(default_factory=dict, init=False)
+
+    def split(self, repeat: int) -> Split:
+        if repeat not in self._splits:
+            self._splits[repeat] = self.protocol.split(self.data.y, self.data.groups, repeat)
+        return self._splits[repeat]
+
+    def on_split(self, split: Split) -> Self:
+        protocol = OneSplit(self.protocol.shares, self.protocol.seed, split)
+        return replace(self, source=None, protocol=protocol)
+
+    @cached_property
+    def context(self) -> Context:
+        source, shares = self.source and self.source.anchored(Path.cwd()), self.protocol.shares
+        stated = source.stated() if source else None
+        return Context(
+            self.data.name, stated, [shares.train, shares.validation], self.protocol.seed, 0
+        )
+
+
+@dataclass(frozen=True)
+class Tuning:
+    grid: Mapping[str, Sequence[Any]]
+    budget: int
+
+
+@dataclass(frozen=True)
+class SelectorSpec:
+    method: Method
+    params: Mapping[str, Any]  # every one, the defaults too
+    max_rows: int | None = None
+    tuning: Tuning | None = None
+    variant: str = ""  # what its fits are listed as
+    shortcuts: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class PredictorSpec:
+    name: str
+    predictor: Predictor
+    is_tuned: bool = False
+    setting: Sequence[str] = ()  # what it adds to the run's variant
+
+
+@dataclass(frozen=True, eq=False)
+class RunSpec:
+    subject: Subject
+    repeats: int
+    selector: SelectorSpec
+    cuts: tuple[Cut, ...]
+    predictors: tuple[PredictorSpec, ...]
+    variant: str

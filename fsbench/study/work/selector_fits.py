@@ -1,0 +1,57 @@
+"""Fitting a selector on given rows of a table."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fsbench.core.grouping import map_alike
+from fsbench.selectors.base import Selector
+from fsbench.selectors.problem import Problem, Ranking
+from fsbench.study.descriptions import Method, build
+from fsbench.study.work.rows import Rows
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One setting on one set of rows."""
+
+    params: Mapping[str, Any]
+    train: Rows
+    validation: Rows | None
+    seed: int
+
+
+@dataclass(frozen=True)
+class Fitted:
+    selector: Selector
+    problem: Problem
+    ranking: Ranking
+
+
+def fit_all(
+    method: Method, k: int | None, attempts: Sequence[Attempt], device: str
+) -> list[Fitted]:
+    """Attempts that differ only in their rows and stackable parameters are fitted together."""
+    prepared: dict[tuple[int, str], Problem] = {}
+
+    def problem_of(attempt: Attempt, selector: Selector) -> Problem:
+        train, held = attempt.train, attempt.validation
+        if (key := (id(train), selector.scale)) not in prepared:  # candidates share their rows
+            validation = None if held is None else (held.X, held.y)
+            prepared[key] = Problem.prepare(
+                train.X, train.y, 0, selector.scale, train.groups, validation
+            )
+        overrides = {name: getattr(selector, name) for name in method.stackable}
+        return replace(prepared[key], seed=attempt.seed, overrides=overrides)
+
+    def fit_alike(alike: list[Attempt]) -> list[Fitted]:
+        selectors = [build(method, attempt.params, k, device) for attempt in alike]
+        problems = list(map(problem_of, alike, selectors))
+        return list(map(Fitted, selectors, problems, selectors[0]._rank_all(problems)))
+
+    def unstackable(attempt: Attempt) -> str:
+        fixed = {name: v for name, v in attempt.params.items() if name not in method.stackable}
+        return json.dumps(fixed, sort_keys=True)
+
+    return map_alike(fit_alike, attempts, unstackable)

@@ -1,0 +1,77 @@
+"""release_1.zip was written by the first release. Never regenerate it.
+
+It holds a store and a data cache, made with every method and classifier, tuned and untuned; what
+each command printed; the headers of what others printed or wrote; and the public surface.
+"""
+
+import csv
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.released.surface import surface
+
+ARCHIVE = zipfile.ZipFile(Path(__file__).with_name("release_1.zip"))
+PRINTED, HEADERS, SURFACE = (
+    json.loads(ARCHIVE.read(f"{name}.json")) for name in ("printed", "headers", "surface")
+)
+
+
+@pytest.fixture
+def released(tmp_path):
+    ARCHIVE.extractall(tmp_path)
+
+
+def numbers_or_text(row, columns):
+    def value(text):
+        try:
+            return float(text)
+        except ValueError:
+            return text
+
+    return [value(row[column]) for column in columns]
+
+
+@pytest.mark.parametrize("command", PRINTED)
+def test_its_store_is_reused_and_gives_the_same_figures(cli, released, command):
+    """A key holds its seed, so this pins both."""
+    run, then = cli(f"{command} --format csv"), list(csv.DictReader(io.StringIO(PRINTED[command])))
+    assert "Computing" not in run.err
+    columns = list(then[0])
+    assert list(run.rows[0])[: len(columns)] == columns
+    for row, expected in zip(run.rows, then, strict=True):
+        assert numbers_or_text(row, columns) == pytest.approx(numbers_or_text(expected, columns))
+
+
+@pytest.mark.parametrize("command", HEADERS)
+def test_its_columns_come_first_in_their_order(cli, released, command):
+    def starts_with(found, columns):
+        return list(found)[: len(columns)] == columns
+
+    then = HEADERS[command]
+    assert starts_with(cli(f"{command} --format csv").rows[0], then["csv"])
+    assert starts_with(json.loads(cli(f"{command} --format json").out)[0], then["json"])
+    for name, columns in then["files"].items():
+        assert starts_with(Path(name).read_text().partition("\n")[0].split(","), columns), name
+
+
+@pytest.mark.parametrize("name", SURFACE["python"])
+def test_its_python_calls_still_work(name):
+    then, now = SURFACE["python"][name], surface()["python"][name]
+    positional = [parameter for parameter in then if parameter[1] != "KEYWORD_ONLY"]
+    assert now[: len(positional)] == positional
+    assert [parameter for parameter in then if parameter not in now] == []
+    assert all(parameter[2] != "required" for parameter in now if parameter not in then)
+
+
+@pytest.mark.parametrize("command", SURFACE["commands"])
+def test_its_flags_still_work(command):
+    then, now = SURFACE["commands"][command], surface()["commands"][command]
+    for flag, was in then.items():
+        assert (now[flag]["switch"], now[flag]["default"]) == (was["switch"], was["default"]), flag
+        assert now[flag]["repeatable"] >= was["repeatable"], flag
+        assert set(now[flag]["choices"]) >= set(was["choices"]), flag
+    assert all(then.get(flag, {}).get("required") for flag in now if now[flag]["required"])
