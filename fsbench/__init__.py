@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from fsbench.selectors.sabce.selector import SABCE
     from fsbench.selectors.sieve.selector import Sieve
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["BFS", "SABCE", "Sieve", "load"]
 
 _HOMES = {

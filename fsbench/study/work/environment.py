@@ -1,13 +1,11 @@
 """The hardware and library versions that a record was computed with."""
 
 import platform
-import re
-from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 
 import fsbench
+from fsbench.core.processor import processor_name
 
 
 @cache
@@ -25,7 +23,4 @@ def _hardware(device: str) -> str:
         import torch
 
         return torch.cuda.get_device_name(device)
-    with suppress(OSError):  # platform.processor() names no model on Linux
-        if model := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
-            return model[1]
-    return platform.processor() or platform.machine()
+    return processor_name()
