@@ -136,7 +136,7 @@ def measure(rank: Callable[[list[Problem]], Any], runs: Sequence[Repeat]) -> tup
     for run, problem, ranking in zip(runs, problems, rankings, strict=True):
         top = ranking.order(problem)[0][:TOP]
         cases.append(Case.prepare(problem.X[:, top], problem.y, run.X_test[:, top], problem.seed))
-    scores = ANN(starts=1).settled(len(problems[0].y), False).class_scores(cases, "cpu")
+    scores = ANN(starts=1).settled(len(problems[0].y), False).scores(cases, "cpu")
     hits = [100 * np.mean(s.argmax(axis=2) == r.y_test) for s, r in zip(scores, runs, strict=True)]
     return f"{np.mean(hits):.1f} ± {np.std(hits, ddof=1):.1f}", seconds
 

@@ -9,9 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from benchmarks.timing import generated, markdown, seconds
-from fsbench.selectors.classical.lasso import LassoPath
 from fsbench.selectors.classical.mutual_information import MutualInformation
-from fsbench.selectors.classical.svm_rfe import SvmRFE
+from fsbench.selectors.linear.lasso import LassoPath
+from fsbench.selectors.linear.svm_rfe import SvmRFE
 from fsbench.selectors.problem import Problem
 
 SHAPES = [(200, 20000, 2), (25, 4434, 4), (1000, 600, 10)]
@@ -27,18 +27,18 @@ def liblinear_elimination(problem: Problem) -> None:
 
 def penalties(problem: Problem) -> np.ndarray:
     """Those of `lasso`."""
-    Y = np.eye(problem.n_classes)[problem.y]
+    Y = np.eye(problem.n_outputs)[problem.y]
     largest = np.abs((Y - Y.mean(axis=0)).T @ problem.X).max() / len(Y)
     return largest * np.geomspace(1, 0.001, 61)[1:]
 
 
 def skglm_path(problem: Problem) -> None:
     """One class against the rest, as skglm has no multinomial loss."""
-    from skglm import SparseLogisticRegression
+    from skglm import SparseLinearRegression
 
     X = np.asfortranarray(problem.X, dtype=np.float64)
-    for label in range(problem.n_classes == 2, problem.n_classes):
-        model = SparseLogisticRegression(warm_start=True)
+    for label in range(problem.n_outputs == 2, problem.n_outputs):
+        model = SparseLinearRegression(warm_start=True)
         for penalty in penalties(problem):
             model.set_params(alpha=penalty, tol=0.01 * penalty).fit(X, problem.y == label)
 

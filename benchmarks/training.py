@@ -111,7 +111,7 @@ def ann(shape: Shape, device: str) -> float:
     models = shape.repeats * (_ann(shape).starts or 1)
 
     def train(epochs: int) -> None:
-        replace(_ann(shape), epochs=epochs).class_scores(cases, device)
+        replace(_ann(shape), epochs=epochs).scores(cases, device)
 
     return per_epoch(train, *shape.epochs(device)) / models
 

@@ -12,7 +12,11 @@ import numpy as np
 import torch
 
 from fsbench.engine.stack import Stack
+from fsbench.outcomes.survival import survival_array
 from fsbench.selectors.problem import Problem
+
+KINDS = ("classes", "continuous", "survival")
+DRIVERS = {"g3", "g11", "g17"}
 
 
 def planted(n=60, d=30, n_classes=2, informative=(3, 11, 17), shift=3.0, seed=0):
@@ -25,6 +29,36 @@ def planted(n=60, d=30, n_classes=2, informative=(3, 11, 17), shift=3.0, seed=0)
     return X, y
 
 
+def outcome_from(signal, kind, rng):
+    """An outcome of any kind that rises with `signal`; survival has ties and censoring."""
+    if kind == "survival":
+        time = np.ceil(10 * np.exp(-signal / 2))
+        return survival_array(rng.random(len(signal)) < 0.75, time)
+    return signal if kind == "continuous" else (signal > np.median(signal)).astype(int)
+
+
+def cohort_of(kind, n=90, d=60, strength=1.0, seed=0):
+    """Noise, in which columns 3, 11 and 17 drive the outcome."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, d))
+    signal = strength * (X[:, 3] - X[:, 11] + X[:, 17]) + 0.3 * rng.normal(size=n)
+    return X, outcome_from(signal, kind, rng)
+
+
+def write_cohort(path, X, y, **extra):
+    """Gives the options that read it."""
+    import pandas as pd
+
+    if y.dtype.names:
+        columns, options = {"days": y["time"], "dead": y["event"] * 1}, "--time days --event dead"
+    elif y.dtype.kind == "f":
+        columns, options = {"level": y.round(4)}, "--target level --outcome continuous"
+    else:
+        columns, options = {"group": [f"class {label}" for label in y]}, "--target group"
+    pd.DataFrame(X.round(4)).add_prefix("g").assign(**columns, **extra).to_csv(path, index=False)
+    return f"--data {path} {options}"
+
+
 def problem(n=12, d=20, n_classes=3, seed=0):
     X, y = planted(n, d, n_classes, informative=(0, 1), seed=seed)
     return Problem.prepare(X, y, seed)
@@ -32,7 +66,7 @@ def problem(n=12, d=20, n_classes=3, seed=0):
 
 def stack_of(problems, device="cpu"):
     X, y, seeds = zip(*((p.X, p.y, p.seed) for p in problems), strict=True)
-    return Stack.of(X, y, problems[0].n_classes, seeds, torch.device(device))
+    return Stack.of(X, y, problems[0].n_outputs, seeds, torch.device(device))
 
 
 def write_csv(path, X, y, names=None, **extra):

@@ -60,4 +60,5 @@ def test_the_reference_has_every_option():
     text = {section.partition("`")[0]: section for section in sections}
     for name, command in typer.main.get_command(app).commands.items():
         flags = [flag for param in command.params for flag in param.opts if flag.startswith("--")]
-        assert not [flag for flag in flags if f"`{flag}" not in text[name]], "make cli-reference"
+        listed = re.findall(r"--[\w-]+", " ".join(re.findall(r"^\* `(.*?)`", text[name], re.M)))
+        assert not set(flags) - set(listed), "make cli-reference"

@@ -1,40 +1,32 @@
-"""The measured cells of a study, how each stands against the best, and their rows in a CSV.
+"""The measured cells of a study.
 
-`fsbench evaluate` needs this module alone, so it imports nothing heavier than scipy.special.
+`fsbench evaluate` needs this module, so it imports nothing heavier than scipy.special.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from fsbench.analysis.resampling import can_resample, draw_counts, drawn_scores, finite_mean
 from fsbench.analysis.stability import mean_jaccard, nogueira
-from fsbench.analysis.statistics import ALPHA, DECIMALS, Estimate, corrected_mean, holm
-from fsbench.core.grouping import grouped
+from fsbench.analysis.statistics import ALPHA, DECIMALS, Estimate, corrected_mean, wilson
 from fsbench.core.ranking import count_tied
-from fsbench.outcomes.classes import METRICS
-from fsbench.store.records import Selection
-from fsbench.study.cuts import Cut
+from fsbench.outcomes.base import Metric
+from fsbench.outcomes.registry import POWER, metric_named
+from fsbench.store.records import Evaluation, Selection
+from fsbench.study.cuts import RANDOM, Cut, OwnSet
 from fsbench.study.results import Results, Run
-
-EVALUATE_COLUMNS = (
-    *("data", "method", "variant", "top", "classifier", "repeats"),
-    *("accuracy", "std", "ci_low", "ci_high", "balanced_accuracy"),
-    *("precision", "recall", "f1", "auc"),
-)
-FURTHER_COLUMNS = (
-    *("best", "behind_best", "behind_low", "behind_high", "p_value", "p_holm"),
-    *("jaccard", "nogueira", "nogueira_low", "nogueira_high", "train_seconds"),
-    *("true_found", "true_features", "tied", "split", "seed", "device", "shortcuts"),
-)
 
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """One run at one panel size, scored by one classifier or by the mean of several."""
+    """One run at one cut, scored by one classifier or by the mean of several.
+
+    A method that takes a metric uses the run's own if it gets none.
+    """
 
     run: Run
     cut: Cut
@@ -42,7 +34,13 @@ class Cell:
 
     @property
     def top(self) -> int:
+        """0 for a method's own set, whose size varies."""
         return self.cut.size
+
+    @property
+    def size(self) -> float:
+        is_own = isinstance(self.cut, OwnSet)
+        return round(float(np.mean([len(p) for p in self.panels])), 2) if is_own else self.top
 
     @property
     def data(self) -> str:
@@ -53,118 +51,156 @@ class Cell:
         return self.run.label
 
     @property
+    def metric(self) -> Metric:
+        return metric_named(self.run.metric)
+
+    @property
     def is_selection(self) -> bool:
         return self.cut.selects
+
+    @property
+    def is_random(self) -> bool:
+        return self.run.method == RANDOM
 
     @cached_property
     def repeats(self) -> int:
         return min(len(self.run.evaluations[self.cut, name]) for name in self.classifiers)
 
-    @property
-    def selections(self) -> Sequence[Selection]:
-        return self.run.selections[self.cut][: self.repeats]
+    def evaluations(self, repeats: int | None = None) -> list[Evaluation]:
+        rows = (self.run.evaluations[self.cut, name] for name in self.classifiers)
+        return [each for row in rows for each in row[: repeats or self.repeats]]
 
     @property
+    def selections(self) -> Sequence[Selection]:
+        return self.run.selections.get(self.cut, [])[: self.repeats]
+
+    @cached_property
     def panels(self) -> list[np.ndarray]:
         return self.run.panels(self.cut)[: self.repeats]
 
     @cached_property
-    def test_to_train(self) -> float:
-        splits = self.run.splits[: self.repeats]
-        return sum(len(split.test) for split in splits) / sum(len(split.train) for split in splits)
+    def correction(self) -> float:
+        return self.run.protocol.correction(self.run.splits[: self.repeats])
 
-    def scores(self, metric: str = "accuracy") -> np.ndarray:
-        """One score for each repeat."""
-        evaluations = (self.run.evaluations[self.cut, name] for name in self.classifiers)
-        table = [[one.metrics[metric] for one in row[: self.repeats]] for row in evaluations]
-        return np.mean(table, axis=0)
+    def scores(self, metric: str = "") -> np.ndarray:
+        """One score for each repeat; NaN where its test rows leave it undefined."""
+        found = [
+            each.metrics.get(metric or self.run.metric, math.nan) for each in self.evaluations()
+        ]
+        return np.reshape(found, (len(self.classifiers), -1)).mean(axis=0)
 
-    def mean(self, metric: str = "accuracy") -> float:
-        return round(float(self.scores(metric).mean()), DECIMALS)
+    def mean(self, metric: str = "") -> float:
+        return round(float(finite_mean(self.scores(metric))), DECIMALS)
 
-    def interval(self, metric: str = "accuracy") -> tuple[float, float]:
-        estimate = corrected_mean(self.scores(metric), self.test_to_train)
-        low, high = np.clip([estimate.low, estimate.high], 0, 1).tolist()
+    def merit(self, metric: str = "") -> float:
+        """Larger is better."""
+        mean = metric_named(metric or self.run.metric).sign * self.mean(metric)
+        return -math.inf if math.isnan(mean) else mean
+
+    @property
+    def chance(self) -> float:
+        """What guessing scores."""
+        data = self.run.data
+        return math.nan if self.metric is POWER else data.outcome.chance(self.run.metric, data.y)
+
+    def trials(self, metric: str = "") -> float:
+        """The independent trials behind a share: about the rows or groups that were ever tested."""
+        data, tested = (
+            self.run.data,
+            np.unique(np.concatenate([s.test for s in self.run.splits[: self.repeats]])),
+        )
+        if not len(data.y):
+            return data.shape[0]
+        units = len(tested if data.groups is None else np.unique(data.groups[tested]))
+        return units * data.outcome.trials(metric or self.run.metric, data.y[tested])
+
+    def drawn(self, counts: np.ndarray, metric: str = "", repeats: int | None = None) -> np.ndarray:
+        return drawn_scores(
+            self.run.data, self.evaluations(repeats), metric or self.run.metric, counts
+        )
+
+    def can_resample(self, metric: str = "") -> bool:
+        return can_resample(self.run.data, self.evaluations(), metric or self.run.metric)
+
+    def test_counts(self) -> np.ndarray:
+        """Draws of the first split's test rows, (draws, all rows)."""
+        data, test = self.run.data, self.run.splits[0].test
+        drawn = draw_counts(
+            None if data.groups is None else data.groups[test], len(test), self.run.protocol.seed
+        )
+        counts = np.zeros((len(drawn), data.shape[0]), np.float32)
+        counts[:, test] = drawn
+        return counts
+
+    def interval(self, metric: str = "") -> tuple[float, float]:
+        """Never narrower than Wilson's, where the metric is a share."""
+        kind, mean = metric_named(metric or self.run.metric), self.mean(metric)
+        scores = self.scores(metric)
+        if math.isnan(mean):
+            return mean, mean
+        if not self.run.protocol.has_one_test_set:
+            estimate = corrected_mean(scores[np.isfinite(scores)], self.correction)
+            low, high = estimate.low, estimate.high
+        elif kind.name != "accuracy" and self.can_resample(metric):
+            low, high = np.nanquantile(
+                self.drawn(self.test_counts(), metric), [ALPHA / 2, 1 - ALPHA / 2]
+            )
+        else:
+            low, high = mean, mean
+        if kind.is_share and kind is not POWER and not math.isnan(low):
+            floor = wilson(mean, self.trials(metric))
+            low, high = min(low, floor[0]), max(high, floor[1])
+        low, high = np.clip([low, high], kind.low, kind.high).tolist()
         return low, high
 
     @property
     def jaccard(self) -> float:
-        return mean_jaccard(self.panels) if self.is_selection else math.nan
+        return mean_jaccard(self.panels) if self._has_stability else math.nan
 
     @cached_property
     def stability(self) -> Estimate:
-        if not self.is_selection:
-            return Estimate(math.nan)
-        return nogueira(self.panels, self.run.data.X.shape[1])
+        return (
+            nogueira(self.panels, self.run.data.shape[1])
+            if self._has_stability
+            else Estimate(math.nan)
+        )
+
+    @property
+    def _has_stability(self) -> bool:
+        """Panels for different planted outcomes have no reason to agree."""
+        return self.is_selection and self.metric is not POWER
 
     @property
     def seconds(self) -> float:
-        return float(np.mean([selection.seconds for selection in self.selections]))
+        return _mean([selection.seconds for selection in self.selections])
 
     @property
     def true_found(self) -> float:
-        """How many of generated data's true features a panel holds, on average."""
+        """How many of the true features a panel holds, on average, where those are known."""
         truth = self.run.data.informative
         if truth is None:
-            return math.nan
-        return float(np.mean([np.isin(truth, panel).sum() for panel in self.panels]))
+            return self.mean("true_found")
+        return _mean([np.isin(truth, panel).sum() for panel in self.panels])
+
+    @property
+    def true_features(self) -> float:
+        truth = self.run.data.informative
+        return self.mean("true_features") if truth is None else len(truth)
 
     @property
     def tied(self) -> float:
         """How many features of a panel a tie-break put there, on average."""
-        return float(np.mean([count_tied(one.levels, self.top) for one in self.selections]))
+        return _mean([count_tied(one.levels, self.top) for one in self.selections])
 
     @property
     def filled(self) -> float:
         """How many features of a panel the method did not choose itself, on average."""
         chosen = [self.top if one.chosen is None else one.chosen for one in self.selections]
-        return float(np.mean([max(self.top - count, 0) for count in chosen]))
+        return _mean([max(self.top - count, 0) for count in chosen])
 
 
-@dataclass(frozen=True)
-class Standing:
-    """A cell against the best of its group, on the repeats that they share."""
-
-    best: Cell
-    is_best: bool  # also where it equals the best
-    behind: Estimate
-    p_holm: float
-
-    @property
-    def is_tested(self) -> bool:
-        return not math.isnan(self.p_holm)
-
-    @property
-    def is_beaten(self) -> bool:
-        return self.p_holm < ALPHA and self.behind.value > 0
-
-
-def against_best(group: Sequence[Cell], metric: str = "accuracy") -> dict[Cell, Standing]:
-    """Test each cell of one data set against the highest; those tests are Holm's family."""
-    best = max(group, key=lambda cell: (cell.mean(metric), cell.repeats, -cell.top))
-    others = [cell for cell in group if cell is not best]
-    gaps = [_behind(best, cell, metric) for cell in others]
-    standings = {best: Standing(best, True, Estimate(0.0), math.nan)}
-    for cell, gap, p in zip(others, gaps, holm([gap.p for gap in gaps]), strict=True):
-        standings[cell] = Standing(best, cell.mean(metric) == best.mean(metric), gap, p)
-    return standings
-
-
-def _behind(best: Cell, cell: Cell, metric: str) -> Estimate:
-    shorter = min(best, cell, key=lambda one: one.repeats)
-    J = shorter.repeats
-    return corrected_mean(best.scores(metric)[:J] - cell.scores(metric)[:J], shorter.test_to_train)
-
-
-def standings(cells: Iterable[Cell], metric: str = "accuracy") -> dict[Cell, Standing]:
-    """Each selector against the best for its data set, panel size and classifier."""
-    selectors = (cell for cell in cells if cell.is_selection)
-    groups = grouped(selectors, lambda cell: (cell.data, cell.top, cell.classifiers))
-    return {
-        cell: standing
-        for group in groups.values()
-        for cell, standing in against_best(group, metric).items()
-    }
+def _mean(values: Sequence[float]) -> float:
+    return float(np.mean(values)) if values else math.nan
 
 
 def cells_of(run: Run) -> list[Cell]:
@@ -175,44 +211,3 @@ def cells_of(run: Run) -> list[Cell]:
 
 def measured_cells(results: Results) -> list[Cell]:
     return [cell for run in results.runs for cell in cells_of(run)]
-
-
-def cell_rows(results: Results) -> list[dict[str, Any]]:
-    """One row for each measured cell: EVALUATE_COLUMNS, then FURTHER_COLUMNS; NaN if undefined."""
-    cells = measured_cells(results)
-    standing_of = standings(cells)
-    return [_row(cell, standing_of.get(cell), results.seed) for cell in cells]
-
-
-def evaluation_row(cell: Cell) -> dict[str, Any]:
-    row = cell.run.names | {metric: cell.mean(metric) for metric in METRICS}
-    row |= {"top": cell.top, "classifier": cell.classifiers[0], "repeats": cell.repeats}
-    row["std"] = float(cell.scores().std(ddof=1)) if cell.repeats > 1 else math.nan
-    row["ci_low"], row["ci_high"] = cell.interval()
-    return {column: row[column] for column in EVALUATE_COLUMNS}
-
-
-def _row(cell: Cell, standing: Standing | None, seed: int) -> dict[str, Any]:
-    run, truth = cell.run, cell.run.data.informative
-    behind = standing.behind if standing else Estimate(math.nan)
-    devices = {selection.environment.get("device", "") for selection in cell.selections}
-    return evaluation_row(cell) | {
-        "best": standing.best.label if standing else "",
-        "behind_best": behind.value,
-        "behind_low": behind.low,
-        "behind_high": behind.high,
-        "p_value": behind.p,
-        "p_holm": standing.p_holm if standing else math.nan,
-        "jaccard": cell.jaccard,
-        "nogueira": cell.stability.value,
-        "nogueira_low": cell.stability.low,
-        "nogueira_high": cell.stability.high,
-        "train_seconds": cell.seconds,
-        "true_found": cell.true_found,
-        "true_features": math.nan if truth is None else len(truth),
-        "tied": cell.tied,
-        "split": str(run.shares),
-        "seed": seed,
-        "device": "; ".join(sorted(devices)),
-        "shortcuts": "; ".join(run.shortcuts),
-    }

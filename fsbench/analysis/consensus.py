@@ -9,16 +9,16 @@ from fsbench.core.ranking import count_tied, order_features
 from fsbench.store.records import Selection
 
 
-def frequencies(selections: Sequence[Selection], top: int) -> np.ndarray:
-    """The share of repeats whose own top K holds each feature."""
-    chosen = np.concatenate([selection.order[:top] for selection in selections])
-    return np.bincount(chosen, minlength=len(selections[0].order)) / len(selections)
+def frequencies(panels: Sequence[np.ndarray], n_features: int) -> np.ndarray:
+    """The share of the panels that holds each feature."""
+    return np.bincount(np.concatenate(panels), minlength=n_features) / len(panels)
 
 
 def consensus(selections: Sequence[Selection], top: int, seed: int) -> tuple[np.ndarray, int]:
     """The top K by frequency, then by mean rank, and how many of them a tie decided."""
     mean_rank = np.mean([np.argsort(selection.order) for selection in selections], axis=0)
-    order, levels = order_features([frequencies(selections, top), -mean_rank], seed)
+    shares = frequencies([selection.order[:top] for selection in selections], len(mean_rank))
+    order, levels = order_features([shares, -mean_rank], seed)
     return order[:top], count_tied(levels, top)
 
 

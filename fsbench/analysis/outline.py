@@ -6,11 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
+from fsbench.analysis.answers import Answers
 from fsbench.analysis.cells import Cell, measured_cells
-from fsbench.analysis.statistics import ALPHA, critical_difference, friedman
+from fsbench.analysis.comparisons import across_sets, gap, reference_among, shared_merits
+from fsbench.analysis.statistics import ALPHA, Estimate, critical_difference, friedman
 from fsbench.core.grouping import grouped
-from fsbench.core.seeds import digest
 from fsbench.data.dataset import Dataset
+from fsbench.outcomes.base import Metric
+from fsbench.study.cuts import RANDOM
 from fsbench.study.results import Results
 
 USUAL_SIZES = (10, 50)
@@ -42,7 +45,7 @@ class Outline:
     def classifiers(self) -> tuple[str, ...]:
         """The classifier that scored the most cells, and any that scored the very same ones."""
         scored = {
-            name: [(id(cell.run), cell.top) for cell in cells]
+            name: [(id(cell.run), cell.cut) for cell in cells]
             for name, cells in grouped(self.measured, lambda cell: cell.classifiers[0]).items()
         }
         most = max(scored.values(), key=len, default=None)
@@ -77,17 +80,32 @@ class Outline:
 
     @property
     def sizes(self) -> list[int]:
-        return sorted({cell.top for cell in self.cells if cell.is_selection})
+        return _sizes(cell for cell in self.cells if cell.is_selection)
 
     def selectors(self, data: str, top: int | None = None) -> list[Cell]:
         on_data = (cell for cell in self.cells if cell.is_selection and cell.data == data)
         return [cell for cell in on_data if top in (None, cell.top)]
 
-    def all_features(self, data: str) -> list[Cell]:
+    def metric(self, data: str) -> Metric:
+        return self.selectors(data)[0].metric
+
+    def answers(self, data: str) -> Answers:
+        if data not in self._answers:
+            cells, results = [cell for cell in self.cells if cell.data == data], self.results
+            top = self.featured_sizes(data)[0]
+            self._answers[data] = Answers(cells, top, results.reference, results.margin)
+        return self._answers[data]
+
+    @cached_property
+    def _answers(self) -> dict[str, Answers]:
+        return {}
+
+    def yardsticks(self, data: str) -> list[Cell]:
+        """All features, and the covariates alone."""
         return [cell for cell in self.cells if not cell.is_selection and cell.data == data]
 
     def featured_sizes(self, data: str) -> list[int]:
-        return featured(sorted({cell.top for cell in self.selectors(data)}))
+        return featured(_sizes(self.selectors(data)))
 
     def featured_cells(self, data: str) -> list[Cell]:
         """The selectors at the one size that the figures of a data set show."""
@@ -96,7 +114,7 @@ class Outline:
     @cached_property
     def independent(self) -> list[Dataset]:
         """One table split in two ways, such as by row and by animal, is one piece of evidence."""
-        same_table = grouped(self.datasets, lambda data: digest(data.X))
+        same_table = grouped(self.datasets, lambda data: data.fingerprint)
         return [first for first, *_ in same_table.values()]
 
     @cached_property
@@ -104,9 +122,23 @@ class Outline:
         """One for each size: two sizes on one data set are not two data sets."""
         return [ranking for top in featured(self.sizes) if (ranking := self._ranking(top))]
 
+    def leads_across_sets(self, top: int) -> dict[str, Estimate]:
+        """Each selector's mean gap to the reference, best first, over the sets that have both."""
+        sets = [d for d in self.independent if self.metric(d.name).high == 1]  # no mixed units
+        gaps: dict[str, list[float]] = {}
+        for cells in (self.selectors(data.name, top) for data in sets):
+            reference = reference_among(cells, self.results.reference)
+            for cell in cells if reference else ():
+                if reference and cell is not reference:
+                    gaps.setdefault(cell.label, []).append(gap(cell, reference).value)
+        paired = {label: np.array(values) for label, values in gaps.items() if len(values) > 1}
+        control = {label: paired.pop(label) for label in [RANDOM] if label in paired}
+        leads = across_sets(paired) | across_sets(control)
+        return dict(sorted(leads.items(), key=lambda pair: -pair[1].value))
+
     def _ranking(self, top: int) -> MeanRanks | None:
         rows = [
-            {cell.label: cell.mean(deciding_metric(data)) for cell in cells}
+            {cell.label: merit for cell, merit in shared_merits(cells).items()}
             for data in self.independent
             if (cells := self.selectors(data.name, top))
         ]
@@ -119,8 +151,10 @@ class Outline:
         return MeanRanks(top, len(rows), mean_ranks, chi2, p, gap)
 
 
-def deciding_metric(data: Dataset) -> str:
-    return "balanced_accuracy" if data.is_unbalanced else "accuracy"
+def _sizes(cells: Iterable[Cell]) -> list[int]:
+    """A method's own set counts, as 0, only where there is nothing else."""
+    sizes = {cell.top for cell in cells}
+    return sorted(sizes - {0} or sizes)
 
 
 def featured(sizes: Sequence[int]) -> list[int]:

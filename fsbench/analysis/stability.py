@@ -15,13 +15,13 @@ def mean_jaccard(panels: Sequence[np.ndarray]) -> float:
         return math.nan
     Z = _membership(panels)
     shared, k = Z @ Z.T, Z.sum(axis=1)
-    return float((shared / (k[:, None] + k - shared))[np.triu_indices(len(Z), 1)].mean())
+    return float((shared / (k[:, None] + k - shared).clip(1))[np.triu_indices(len(Z), 1)].mean())
 
 
 def paired_jaccard(ours: Sequence[np.ndarray], theirs: Sequence[np.ndarray]) -> float:
     """The mean overlap of two methods' panels on the same split, over the repeats they share."""
     pairs = [(set(a.tolist()), set(b.tolist())) for a, b in zip(ours, theirs, strict=False)]
-    return float(np.mean([len(a & b) / len(a | b) for a, b in pairs]))
+    return float(np.mean([len(a & b) / max(len(a | b), 1) for a, b in pairs]))
 
 
 def nogueira(panels: Sequence[np.ndarray], d: int) -> Estimate:

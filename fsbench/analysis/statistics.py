@@ -24,9 +24,16 @@ class Estimate:
     low: float = math.nan
     high: float = math.nan
     p: float = math.nan
+    error: float = math.nan  # its standard error
+    bound: float = math.nan  # the one-sided 95% upper bound
+
+    @property
+    def p_above(self) -> float:
+        """One-sided, of "it is above 0"."""
+        return self.p / 2 if self.value > 0 else 1 - self.p / 2
 
 
-def corrected_mean(values: np.ndarray, test_to_train: float) -> Estimate:
+def corrected_mean(values: np.ndarray, test_to_train: float, least_error: float = 0.0) -> Estimate:
     """Nadeau and Bengio's resampled t, for one score or one paired difference for each of J splits.
 
     SE = √((1/J + n_test/n_train) s²), on J - 1 degrees of freedom
@@ -34,15 +41,27 @@ def corrected_mean(values: np.ndarray, test_to_train: float) -> Estimate:
     J, mean = len(values), float(np.mean(values))
     if J < 2:
         return Estimate(mean)
-    if not round(float(np.ptp(values)), DECIMALS):
-        return Estimate(mean, mean, mean, math.nan if round(mean, DECIMALS) else 1.0)
+    if not least_error and not round(float(np.ptp(values)), DECIMALS):
+        return Estimate(mean, mean, mean, math.nan if round(mean, DECIMALS) else 1.0, 0.0, mean)
     error = math.sqrt((1 / J + test_to_train) * np.var(values, ddof=1))
-    margin = float(special.stdtrit(J - 1, 1 - ALPHA / 2)) * error
-    p = 2 * float(special.stdtr(J - 1, -abs(mean) / error))
-    return Estimate(mean, mean - margin, mean + margin, p)
+    return with_error(mean, max(error, least_error), J - 1)
 
 
-def wilson(share: float, n: int) -> tuple[float, float]:
+def with_error(value: float, error: float, freedom: float) -> Estimate:
+    """Student's interval and test."""
+    two, one = (float(special.stdtrit(freedom, 1 - tail)) * error for tail in (ALPHA / 2, ALPHA))
+    p = 2 * float(special.stdtr(freedom, -abs(value) / error)) if error else float(value == 0)
+    return Estimate(value, value - two, value + two, p, error, value + one)
+
+
+def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
+    order = np.argsort(p)[::-1]
+    q = np.empty(len(p))
+    q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1)).clip(max=1)
+    return q
+
+
+def wilson(share: float, n: float) -> tuple[float, float]:
     """Wilson's interval for a share of n independent rows. SciPy's needs a whole count."""
     z = float(special.ndtri(1 - ALPHA / 2))
     centre, weight = share + z**2 / (2 * n), 1 + z**2 / n

@@ -3,6 +3,8 @@
 import shlex
 from contextvars import ContextVar
 
+from fsbench.core.text import well_formed
+
 arguments: ContextVar[list[str]] = ContextVar("arguments")
 
 # Options that change where or how the same results are computed or printed.
@@ -16,4 +18,4 @@ def command_line() -> str:
             next(words, None)
         elif word != "--debug" and word.partition("=")[0] not in WITHOUT_EFFECT:
             kept.append(word)
-    return shlex.join(kept)
+    return well_formed(shlex.join(kept))

@@ -1,6 +1,7 @@
 """The entry point, and the one place that turns errors into messages and exit statuses."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -10,6 +11,7 @@ from fsbench.cli.invocation import arguments
 from fsbench.cli.notices import reporting
 from fsbench.cli.output import say
 from fsbench.core.errors import FsbenchError, InputError
+from fsbench.core.files import inputs
 
 # Importing a command registers it; --help lists them in this order.
 for _name in ("data", "one_method", "reports", "listings"):
@@ -20,6 +22,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     """Always ends in SystemExit: 0, 1 for a failed run, 2 for bad input, 130 for Ctrl-C."""
     args = list(sys.argv[1:] if argv is None else argv)
     arguments.set(args)
+    inputs.clear()
+    # Before any library loads: a fit uses one thread, and on macOS two OpenMPs survive only so.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # names must survive any locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -78,20 +78,28 @@ def _log_lines(description: str, total: float | None) -> Iterator[progress.Advan
         left = clock.advance(amount)
         if total and time.monotonic() - last_line > SECONDS_BETWEEN_LOG_LINES:
             last_line = time.monotonic()
-            say(f"{description}: {clock.done / total:.0%}, {left}")
+            say(f"{description}: {clock.done / total:.0%}" + f", {left}" * bool(left))
 
     yield advance
 
 
 class _Clock:
-    """The time left at the mean pace so far; rich's own estimate needs frequent updates."""
+    """The time left at the pace since the first result, which also paid for starting up. rich's
+    own estimate needs frequent updates."""
 
     def __init__(self, total: float | None) -> None:
         self.total, self.done, self.start = total, 0.0, time.monotonic()
+        self.first: tuple[float, float] | None = None  # when it came, and how much was done then
 
     def advance(self, amount: float) -> str:
         self.done += amount
-        if not (self.total and self.done):
+        now = time.monotonic()
+        # Workers deliver together, so what follows hard on the first result is part of it.
+        if not self.first or now - self.start < 1.25 * (self.first[0] - self.start):
+            self.first = self.first[0] if self.first else now, self.done
+        if not self.total or self.done == self.first[1]:
             return ""
-        seconds = (time.monotonic() - self.start) * max(self.total / self.done - 1, 0)
+        seconds = (
+            (now - self.first[0]) * max(self.total - self.done, 0) / (self.done - self.first[1])
+        )
         return f"about {timedelta(seconds=round(seconds))} left"

@@ -1,6 +1,7 @@
 """Options that mean the same on every command, declared once."""
 
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
@@ -12,7 +13,8 @@ import typer
 from fsbench.cli import completion
 from fsbench.core.errors import InputError
 from fsbench.core.flags import Flag
-from fsbench.data.options import ReadOptions
+from fsbench.core.forks import most_jobs
+from fsbench.data.options import SEVERAL, Files, ReadOptions
 
 if TYPE_CHECKING:
     from fsbench.study.spec import Study
@@ -26,9 +28,9 @@ def flag(name: str, help: str) -> Any:
     return typer.Option(name, help=help)
 
 
-METHOD_HELP = "A built-in method (see `fsbench methods`) or package.module:Class."
+METHOD_HELP = "A built-in method (see `fsbench methods`) or package.module:name."
 DATA_HELP = "A catalogue name, openml:ID, uci:ID, skfeature:NAME or a file."
-CLASSIFIER_HELP = "Any of ann (the default), rf, xgb and svc."
+CLASSIFIER_HELP = "Any of ann (the default), linear, rf, xgb, svc, knn and package.module:Class."
 
 _METHOD = option("M", METHOD_HELP, "--method", autocompletion=completion.methods)
 Method = Annotated[str, _METHOD]
@@ -41,25 +43,42 @@ DataSets = Annotated[list[str] | None, option("D,D…", DATA_HELP, "--data")]
 Top = Annotated[list[str] | None, option("K,K…", "Panel sizes; 10,50 by default.", "--top")]
 Classifiers = Annotated[
     list[str] | None,
-    option("C,C…", CLASSIFIER_HELP, "--classifier", autocompletion=completion.classifiers),
+    option(
+        "C,C…",
+        CLASSIFIER_HELP,
+        "--classifier",
+        "--predictor",
+        autocompletion=completion.classifiers,
+    ),
 ]
 Sweep = Annotated[
     list[str] | None, option("KEY=V1,V2…", "Run once for each value of a parameter.", "--sweep")
+]
+Fdr = Annotated[float | None, option("RATE", "quorum's false-discovery rate, as 0.1.", "--fdr")]
+Reference = Annotated[
+    str | None, option("M", "The method to beat; anova by default.", "--reference")
+]
+Margin = Annotated[
+    float | None, option("GAP", "A loss that does not matter; 0.03 by default.", "--margin")
 ]
 Out = Annotated[Path, option("FOLDER", "Where to write.", "--out")]
 Format = Annotated[Literal["table", "csv", "json"], typer.Option("--format", help="Output format.")]
 Debug = Annotated[bool, flag("--debug", "Show the traceback of an error.")]
 
 
+def exists(name: str) -> bool:
+    return os.path.exists(name)  # noqa: PTH110 (Path.exists raises if the name is too long)
+
+
 def listed(values: list[str] | None) -> list[str]:
     """The items of a repeatable option with commas. A file's name may hold a comma."""
-    items = [i for v in values or () for i in ([v] if Path(v).is_file() else v.split(","))]
+    items = [i for v in values or () for i in ([v] if exists(v) else v.split(","))]
     return list(dict.fromkeys(item.strip() for item in items if item.strip()))
 
 
 def sources(names: list[str], options: ReadOptions) -> list[dict[str, Any]]:
     """Where files and named sets are mixed, the options are for the files."""
-    files = [name for name in names if Path(name).is_file()] or names
+    files = [name for name in names if exists(name)] or names
     return [{"path": name} | (options.stated() if name in files else {}) for name in names]
 
 
@@ -75,6 +94,10 @@ class ProtocolOptions:
     tune: Annotated[bool, Flag("", "Choose parameters on held-out training rows.")] = False
     budget: Annotated[int | None, Flag("N", "Settings that --tune tries; 12 by default.")] = None
     train_share: Annotated[float | None, Flag("SHARE", "The share of rows to train on.")] = None
+    prepare: Annotated[Files, Flag("STEP,…", "log, cpm, clr, prevalence=SHARE, auto or none.")] = (
+        None
+    )
+    metric: Annotated[str | None, Flag("M", "What decides: accuracy, auc, r2, c_index…")] = None
 
     def study(self, base: dict[str, Any] | None = None, **fields: Any) -> "Study":
         """The study with these fields, where the options that were given replace `base`'s."""
@@ -83,11 +106,15 @@ class ProtocolOptions:
         from fsbench.study.spec import make_study
 
         base = base or {}
-        given = {key: v for key, v in asdict(self).items() if v is not None and v is not False}
+        given = {
+            key: v for key, v in asdict(self).items() if v not in (None, []) and v is not False
+        }
         given["set"] = flattened(base.get("set", {})) | parse_settings("--set", self.set or ())
         if sweep := fields.pop("sweep", None):
             given["sweep"] = parse_settings("--sweep", sweep)
-        study = make_study(base | given | {key: v for key, v in fields.items() if v != []})
+        study = make_study(
+            base | given | {key: v for key, v in fields.items() if v not in ([], None)}
+        )
         if self.budget is not None and not study.tune:
             raise InputError("--budget limits tuning; add --tune, or leave it out.")
         return study
@@ -100,7 +127,7 @@ def _as_option(field: inspect.Parameter) -> inspect.Parameter:
     kind, about = get_args(field.annotation)
     name = "--" + field.name.replace("_", "-")
     info = typer.Option(name, metavar=about.metavar or None, help=about.help, min=about.least)
-    if field.default == ():
+    if kind in SEVERAL:
         return field.replace(default=None, annotation=Annotated[list[str] | None, info])
     return field.replace(annotation=Annotated[kind, info])
 
@@ -112,6 +139,9 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
     parameters = [p for name, p in own.items() if name not in groups]
     parameters += [_as_option(p) for group in members.values() for p in group.values()]
+    several = {
+        f for g in members.values() for f, p in g.items() if get_args(p.annotation)[0] in SEVERAL
+    }
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters.append(inspect.Parameter("debug", keyword, default=False, annotation=Debug))
 
@@ -119,8 +149,9 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     def wrapper(debug: bool, **values: Any) -> None:
         for name, group in groups.items():
             given = {field: values.pop(field) for field in members[name]}
-            lists = {f: listed(v) for f, v in given.items() if members[name][f].default == ()}
+            lists = {f: listed(v) for f, v in given.items() if f in several}
             values[name] = group(**given | lists)
+        most_jobs.set(getattr(values.get("where"), "jobs", None))
         command(**values)
 
     signature = inspect.Signature([p.replace(kind=keyword) for p in parameters])

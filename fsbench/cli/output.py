@@ -6,11 +6,11 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fsbench.core.text import csv_text
+from fsbench.core.text import csv_text, printable
 
 
 def say(message: str) -> None:
-    sys.stderr.write(f"{message}\n")
+    sys.stderr.write(f"{printable(message)}\n")
 
 
 def show(
@@ -21,11 +21,17 @@ def show(
     cells = [[_or_none(row.get(column)) for column in columns] for row in rows]
     if format == "json":
         records = [dict(zip(columns, row, strict=True)) for row in cells]
-        sys.stdout.write(json.dumps(records, indent=2, ensure_ascii=False) + "\n")
+        show_json(records)
     elif format == "csv":
-        sys.stdout.write(csv_text([columns, *cells]))
+        text = csv_text([columns, *cells])
+        sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
     else:
         _print_table(columns, cells)
+
+
+def show_json(value: Any) -> None:
+    """A spelt-out control character is valid JSON for the same text."""
+    sys.stdout.write(printable(json.dumps(value, indent=2, ensure_ascii=False)) + "\n")
 
 
 def _or_none(value: Any) -> Any:
@@ -37,11 +43,19 @@ def _print_table(columns: Sequence[str], cells: Sequence[Sequence[Any]]) -> None
 
     values = [[row[position] for row in cells] for position in range(len(columns))]
     is_text = [any(isinstance(value, str) for value in column) for column in values]
-    table = grid(columns, [list(map(_spelled, column)) for column in values], is_text)
+    table = grid(
+        list(map(printable, columns)), [list(map(_spelled, column)) for column in values], is_text
+    )
     sys.stdout.write("\n".join(rendered(table)) + "\n")
 
 
 def _spelled(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return f"{value:.4g}" if isinstance(value, float) else "" if value is None else str(value)
+    return (
+        f"{value:.4g}"
+        if isinstance(value, float)
+        else ""
+        if value is None
+        else printable(str(value))
+    )

@@ -20,6 +20,8 @@ def method_rows(names: Sequence[str]) -> list[dict[str, Any]]:
             ),
             "presets": " ".join(method.presets),
             "tuned": " ".join(method.grid),
+            "outcomes": " ".join(method.outcomes),
+            "sparse": method.takes_sparse,
         }
         for method in map(describe, names or BUILT_IN)
     ]

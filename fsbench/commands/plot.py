@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fsbench.core.errors import InputError
-from fsbench.core.files import write_file
+from fsbench.core.files import refuse_inputs, write_file
 from fsbench.core.seeds import derive_seed
 from fsbench.core.text import csv_text
 from fsbench.protocols.splitting import Split, hold_out, sample_rows
@@ -51,7 +51,7 @@ def reseeded_runs(study: Study, runner: Runner) -> list[Run]:
 
 def accuracy_runs(study: Study, runner: Runner) -> list[Run]:
     def curve(spec: RunSpec) -> RunSpec:
-        d = spec.subject.data.X.shape[1]
+        d = spec.subject.data.shape[1]
         sizes = study.top or [min(size, d) for size in CURVE_SIZES]
         return replace(spec, cuts=cuts_for(spec.selector.method.name, sizes, d))
 
@@ -67,6 +67,8 @@ def bottleneck_runs(study: Study, runner: Runner) -> list[Run]:
     update = {"repeats": 1, "sweep": sweep, "set": BOTTLENECK | flattened(study.set)}
     specs, _ = plan_study(study.model_copy(update=update))
     subject, selector, data = specs[0].subject, specs[0].selector, specs[0].subject.data
+    if not data.class_names:
+        raise InputError("The bottleneck plot needs classes.")
     if list(np.atleast_1d(selector.params["hidden"]))[-1] != 2:
         raise InputError("The bottleneck plot needs a last width of 2, as in hidden=100,2.")
     seed = derive_seed(study.seed, "bottleneck")
@@ -104,12 +106,13 @@ def write_analysis(
 ) -> tuple[list[dict[str, Any]], list[Path]]:
     """Its rows, and the files written: NAME.csv, NAME.md, and the figure under NAME/."""
     compute, analyse = KINDS[kind]
+    csv, page = out / f"{study.name}.csv", out / f"{study.name}.md"
     with open_runner(resources) as runner:
         results = gather(study, raise_failure(compute(study, runner)))
+    refuse_inputs(csv, page)
     with drawing():
         analysis = analyse(results)
         png, pdf = save_figure(analysis.figure, out / study.name, kind)
-    csv, page = out / f"{study.name}.csv", out / f"{study.name}.md"
     write_file(csv, csv_text([list(analysis.rows[0]), *(list(r.values()) for r in analysis.rows)]))
     blocks: list[Block] = [
         Picture(analysis.title, analysis.caption, png),

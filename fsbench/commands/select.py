@@ -1,6 +1,6 @@
 """What `fsbench select` answers: one panel, or the networks of a front."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,26 +8,36 @@ from typing import Any
 import numpy as np
 
 from fsbench.analysis.consensus import consensus, frequencies, panel_rows
+from fsbench.analysis.effects import Marginals, count_copied
 from fsbench.core.errors import InputError, warn
 from fsbench.core.progress import log
 from fsbench.core.ranking import count_tied, elbow, order_features
+from fsbench.core.wording import counted
+from fsbench.data.dataset import Dataset
 from fsbench.data.export import check_export, export_table
 from fsbench.outcomes.classes import METRICS
 from fsbench.prepare.scaling import Scaler
-from fsbench.protocols.splitting import Split
+from fsbench.protocols.base import all_rows
 from fsbench.selectors.bfs.front import VALIDATION, Front
 from fsbench.store.records import Selection
-from fsbench.study.cuts import cuts_for
+from fsbench.study.cuts import Cut, OwnSet, Top, cuts_for
 from fsbench.study.pools.resources import Resources
 from fsbench.study.results import Run, raise_failure
-from fsbench.study.run_spec import RunSpec
+from fsbench.study.run_spec import RunSpec, Subject
 from fsbench.study.session import open_runner, plan_one
 from fsbench.study.spec import DEFAULT_TOP, Study
 
-FRONT_COLUMNS = (
-    *("region", "accuracy", "fs_score", "s_score", "pareto", "chosen", "loss", "penalty"),
-    *METRICS[1:],
-    *(VALIDATION + name for name in METRICS),
+FRONT_COLUMNS = ("region", "fs_score", "s_score", "pareto", "chosen", "loss", "penalty")
+PANEL_COLUMNS = (
+    "rank",
+    "index",
+    "feature",
+    "score",
+    "frequency",
+    "effect",
+    "p_value",
+    "q_marginal",
+    "stand_ins",
 )
 
 
@@ -47,51 +57,112 @@ def select_panel(
     spec = _plan(study, choice, needs_front=choice.region is not None)
     data, top = spec.subject.data, spec.cuts[0].size
     if export:
-        check_export(export, data.files)
-    runs = _fitted(spec, resources, refit=choice.refit)
-    repeats, *refitted = (_by_region(run, choice.region, study.seed) for run in runs)
-    one_repeat = None if choice.repeat is None else [repeats[choice.repeat]]
-    deciding = refitted[0] if refitted else one_repeat or repeats
+        check_export(export)
+    has_q_values = spec.selector.method.family == "quorum"
+    runs = _fitted(
+        spec,
+        resources,
+        refit=choice.refit or has_q_values,
+        repeats=not study.fdr or choice.repeat is not None,
+    )
+    repeats, whole = (_by_region(run, choice.region, study.seed) for run in (runs[0], runs[-1]))
+    deciding = (
+        whole if choice.refit else repeats if choice.repeat is None else [repeats[choice.repeat]]
+    )
     if choice.elbow:
         top = _median_elbow(deciding, spec.selector.method.name)
-    if len(deciding) == 1:
-        panel, tied = deciding[0].order[:top], 0
+    if study.fdr:
+        cut: Cut = OwnSet(fdr=study.fdr)
+        panel = cut.panel(deciding[0])[: max(study.top, default=None)]
+        log.info(f"{counted(len(panel), 'feature')} at a false-discovery rate of {study.fdr:g}.")
     else:
-        panel, tied = consensus(deciding, top, study.seed)
-    if tied := max(tied, *(count_tied(each.levels, top) for each in deciding)):
-        warn(f"Ties, broken at random under the seed, decided up to {tied} of the {top} features.")
-    if export:
+        cut, panel = Top(top), _top(data, deciding, top, study.seed)
+    if export and len(panel):
         export_table(data, panel, export)
         log.info(f"Wrote {export}")
-    return panel_rows(panel, data.feature_names, deciding, frequencies(repeats, top))
+    elif export:
+        warn(f"The panel is empty, so {export} is not written.")
+    # A fit on all rows has no repeats, but quorum's score is itself a share of subsamples.
+    shares = frequencies([cut.panel(fit) for fit in repeats], data.shape[1])
+    shares = deciding[0].details["share"] if study.fdr and len(repeats) == 1 else shares
+    rows = panel_rows(panel, data.feature_names, deciding, shares)
+    tested = deciding[0] if len(deciding) == 1 else whole[0]
+    subject = spec.subject
+    if len(deciding) == 1 and not choice.refit and not (study.fdr and choice.repeat is None):
+        subject = replace(subject, data=data.on_rows(subject.split(choice.repeat or 0).train))
+    for row, more in zip(rows, _marginal_rows(subject, panel, tested), strict=True):
+        row |= more
+    return rows
+
+
+def _top(data: Dataset, deciding: Sequence[Selection], top: int, seed: int) -> np.ndarray:
+    panel, tied = (
+        (deciding[0].order[:top], 0) if len(deciding) == 1 else consensus(deciding, top, seed)
+    )
+    tied = max(
+        tied, count_copied(data.values, panel), *(count_tied(f.levels, top) for f in deciding)
+    )
+    if tied:
+        warn(f"Ties, broken at random under the seed, decided up to {tied} of the {top} features.")
+    return panel
+
+
+def _marginal_rows(subject: Subject, panel: np.ndarray, fit: Selection) -> Iterator[dict[str, Any]]:
+    """After any preparation."""
+    data = subject.data
+    marginals = Marginals(data, subject.preparation.fit(data.values).apply(data.values))
+    for column, close in zip(panel, marginals.stand_ins(panel), strict=True):
+        pooled = (
+            np.flatnonzero(fit.details["leader"] == column).tolist()
+            if "leader" in fit.details
+            else []
+        )
+        others = dict.fromkeys([*(j for j, _ in close), *(j for j in pooled if j != column)])
+        yield {
+            "effect": marginals.effect(column)[0],
+            "p_value": float(marginals.p_values[column]),
+            "q_marginal": float(marginals.q_values[column]),
+            "stand_ins": "; ".join(data.feature_names[j] for j in others),
+        } | ({"q_value": float(fit.details["q_value"][column])} if "q_value" in fit.details else {})
 
 
 def front_rows(study: Study, resources: Resources, repeat: int | None) -> list[dict[str, Any]]:
     """One row for each network. Metrics without a prefix are on the test rows."""
     (run,) = _fitted(_plan(study, Choice(repeat=repeat), needs_front=True), resources)
+    names = (
+        METRICS if run.data.class_names else [metric.name for metric in run.data.outcome.metrics]
+    )
+    columns = [
+        FRONT_COLUMNS[0],
+        names[0],
+        *FRONT_COLUMNS[1:],
+        *names[1:],
+        *(VALIDATION + n for n in names),
+    ]
     return [
-        {"repeat": number} | dict(zip(FRONT_COLUMNS, values, strict=True))
+        {"repeat": number} | dict(zip(columns, values, strict=True))
         for number, fit in enumerate(run.fits)
         if repeat in (None, number) and (front := Front.of(fit.details))
         for values in zip(
-            *(front.column(c, run.data.informative).tolist() for c in FRONT_COLUMNS), strict=True
+            *(front.column(c, run.data.informative).tolist() for c in columns), strict=True
         )
     ]
 
 
-def _fitted(spec: RunSpec, resources: Resources, *, refit: bool = False) -> Sequence[Run]:
+def _fitted(
+    spec: RunSpec, resources: Resources, *, refit: bool = False, repeats: bool = True
+) -> Sequence[Run]:
     """The repeats, and then any fit on all rows."""
-    rows = np.arange(len(spec.subject.data.y))
-    whole = spec.subject.on_split(Split(rows, rows[:0], rows[:0]))
+    whole = replace(
+        spec, subject=spec.subject.on_split(all_rows(spec.subject.data.shape[0])), repeats=1
+    )
     with open_runner(resources) as runner:
-        return raise_failure(
-            runner.select([spec, replace(spec, subject=whole, repeats=1)][: 1 + refit])
-        )
+        return raise_failure(runner.select([spec] * repeats + [whole] * refit))
 
 
 def _plan(study: Study, choice: Choice, *, needs_front: bool) -> RunSpec:
     (spec,) = plan_one(study)
-    method, repeats, d = spec.selector.method, spec.repeats, spec.subject.data.X.shape[1]
+    method, repeats, d = spec.selector.method, spec.repeats, spec.subject.data.shape[1]
     if choice.repeat is not None and choice.repeat >= repeats:
         raise InputError(f"There is no repeat {choice.repeat}; they run from 0 to {repeats - 1}.")
     if choice.elbow and method.ranking != "full":
@@ -101,7 +172,8 @@ def _plan(study: Study, choice: Choice, *, needs_front: bool) -> RunSpec:
     regions = spec.selector.params.get("regions")
     if choice.region is not None and isinstance(regions, int) and choice.region >= regions > 0:
         raise InputError(f"There is no region {choice.region}; they run from 0 to {regions - 1}.")
-    return replace(spec, cuts=cuts_for(method.name, study.top or [min(max(DEFAULT_TOP), d)], d))
+    cuts = cuts_for(method.name, study.top or [min(max(DEFAULT_TOP), d)], d)
+    return replace(spec, cuts=cuts, variant=spec.selector.variant)
 
 
 def _by_region(run: Run, region: int | None, seed: int) -> Sequence[Selection]:
@@ -110,7 +182,7 @@ def _by_region(run: Run, region: int | None, seed: int) -> Sequence[Selection]:
         return run.fits
     ranked = []
     for fit, split in zip(run.fits, run.splits, strict=True):
-        is_varied = ~Scaler.fit(run.data.X[split.train]).is_constant
+        is_varied = ~Scaler.fit(run.data.values[split.train]).is_constant
         front: Any = Front.of(fit.details)
         scores = front.importances[region] * is_varied
         order, levels = order_features([is_varied, scores], seed)

@@ -1,5 +1,6 @@
 """`fsbench train`"""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from fsbench.study.spec import Study
 
 def training_rows(study: Study, resources: Resources) -> list[dict[str, Any]]:
     with open_runner(resources) as runner:
-        return list(map(_row, raise_failure(runner.select(plan_one(study)))))
+        specs = [replace(spec, variant=spec.selector.variant) for spec in plan_one(study)]
+        return list(map(_row, raise_failure(runner.select(specs))))
 
 
 def _row(run: Run) -> dict[str, Any]:

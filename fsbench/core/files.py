@@ -12,6 +12,24 @@ from fsbench.core.errors import InputError, RunError
 
 PARTIAL_PREFIX = ".partial-"
 
+inputs: set[Path] = set()  # every file that this command has read
+
+
+def protect(*paths: Path) -> None:
+    """Mark files as inputs, which nothing may then replace."""
+    inputs.update(path.absolute() for path in paths)
+
+
+def is_input(path: Path) -> bool:
+    """Under any name: links and letter case count as the file system counts them."""
+    target = path.resolve()
+    return target.exists() and any(each.exists() and target.samefile(each) for each in inputs)
+
+
+def refuse_inputs(*outputs: Path) -> None:
+    for path in filter(is_input, outputs):
+        raise InputError(f"Writing {path} would overwrite an input; use another name or folder.")
+
 
 def downloads_folder() -> Path:
     home = os.environ.get("FSBENCH_HOME")
@@ -32,6 +50,7 @@ def require_folder(folder: Path) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path, with the same suffix, that replaces `path` if the block succeeds."""
+    refuse_inputs(path)
     partial = path.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex[:12]}-{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -49,4 +68,6 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_file(path: Path, content: str | bytes) -> None:
     with replacing(path) as partial:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.write_bytes(
+            content.encode(errors="replace") if isinstance(content, str) else content
+        )

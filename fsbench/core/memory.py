@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -11,11 +12,29 @@ from fsbench.core.errors import InputError
 GB = 1e9
 
 
+@cache
+def cgroup_limits(root: Path = Path("/")) -> list[int]:
+    """The limits of this process's control groups and of all above them, as SLURM sets them."""
+    limits = []
+    own = ["0::/"]
+    with suppress(OSError):
+        own += (root / "proc/self/cgroup").read_text().splitlines()
+    for _, controllers, group in (line.split(":", 2) for line in own):
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        name = "memory.limit_in_bytes" if controllers else "memory.max"  # version 1, or 2
+        place = Path(group.lstrip("/"))
+        for folder in (place, *place.parents):
+            with suppress(OSError, ValueError):  # absent, or "max"
+                limits.append(
+                    int((root / "sys/fs/cgroup" / controllers / folder / name).read_text())
+                )
+    return limits
+
+
 def available_memory() -> int:
-    """Bytes that fsbench may use: free memory, within a container's limit and FSBENCH_MEMORY_GB."""
-    limits = [psutil.virtual_memory().available]
-    with suppress(OSError, ValueError):  # absent, or "max", outside a limited container
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    """Bytes that fsbench may use: free memory, within a job's limit and FSBENCH_MEMORY_GB."""
+    limits = [psutil.virtual_memory().available, *cgroup_limits()]
     if stated := os.environ.get("FSBENCH_MEMORY_GB"):
         try:
             limits.append(int(float(stated) * GB))

@@ -4,17 +4,22 @@ import hashlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+
+from fsbench.core.matrices import is_sparse, row_blocks
 
 
 def digest(*parts: object) -> str:
     """A stable hash of arrays and of anything JSON can write."""
     state = hashlib.sha256()
     for part in parts:
-        if isinstance(part, np.ndarray):
-            state.update(f"{part.dtype.str}{part.shape}".encode())
-            state.update(np.ascontiguousarray(part).data)
+        if isinstance(part, np.ndarray) or is_sparse(part):
+            array: Any = part  # a sparse table hashes as its dense form does
+            state.update(f"{array.dtype.str}{array.shape}".encode())
+            for block in row_blocks(array) if is_sparse(array) else [array]:
+                state.update(np.ascontiguousarray(block).data)
         else:
             state.update(json.dumps(part, sort_keys=True).encode())
         state.update(b"\0")

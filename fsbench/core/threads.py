@@ -1,7 +1,8 @@
 """Holding numerical libraries to one thread, so that results repeat exactly."""
 
+import os
 from functools import lru_cache
-from sys import modules
+from sys import modules, platform
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -17,3 +18,12 @@ def one_thread() -> Any:
 def _libraries(imported: int) -> ThreadpoolController:
     """Finding them takes milliseconds, so it is done again only after an import."""
     return ThreadpoolController()
+
+
+def import_xgboost() -> Any:
+    """On macOS it brings an OpenMP of its own, which beside torch's is safe on one thread only."""
+    if platform == "darwin":
+        os.environ["OMP_NUM_THREADS"] = "1"
+    import xgboost
+
+    return xgboost

@@ -1,20 +1,14 @@
 """The one form that values and labels take, so that a table's digest ignores its file format."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from fsbench.core.matrices import Matrix, entries, in_its_form, is_sparse, row_blocks
 from fsbench.data.raw_table import cell_text
 
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-CELLS_IN_A_BLOCK = 1 << 20
-
-
-def row_blocks(X: np.ndarray) -> Iterator[np.ndarray]:
-    """Views of a few rows at a time, so that temporaries stay small."""
-    step = max(1, CELLS_IN_A_BLOCK // max(1, X.shape[1]))
-    return (X[start : start + step] for start in range(0, len(X), step))
 
 
 def holds_exactly(dtype: type[np.generic], X: np.ndarray) -> bool:
@@ -24,8 +18,20 @@ def holds_exactly(dtype: type[np.generic], X: np.ndarray) -> bool:
         return all(np.array_equal(b.astype(dtype), b, equal_nan=True) for b in row_blocks(X))
 
 
-def canonical_values(X: np.ndarray) -> np.ndarray:
-    """C-contiguous, float32 where that is exact, with one NaN and one zero. May reuse X."""
+def canonical_values(X: Matrix) -> Matrix:
+    """Float32 where that is exact, with one NaN and one zero; C-contiguous or CSR. May reuse X."""
+    if is_sparse(X):
+        X = X.tocsr()
+        X.sum_duplicates()
+    X = in_its_form(X)
+    if not is_sparse(X):
+        return _canonical_array(X)
+    X.data = _canonical_array(entries(X))
+    X.eliminate_zeros()
+    return X
+
+
+def _canonical_array(X: np.ndarray) -> np.ndarray:
     dtype = np.float32 if holds_exactly(np.float32, X) else np.float64
     values = np.require(X, dtype, ["C_CONTIGUOUS", "WRITEABLE", "ENSUREARRAY"])
     if X.dtype.kind == "f":

@@ -3,12 +3,12 @@
 import numpy as np
 
 from fsbench.core.errors import InputError
-from fsbench.core.wording import quoted
+from fsbench.core.wording import listed, quoted
 from fsbench.data.levels import MISSING_LABELS, refuse_spellings
 from fsbench.data.readers.cells.numbers import parse_cells
 
 
-def code_covariate(name: str, cells: list[str]) -> dict[str, np.ndarray]:
+def code_covariate(name: str, cells: list[str], *, to_learn: bool = True) -> dict[str, np.ndarray]:
     """One column if the cells are numbers; else one for each level, as in "sex=F"."""
     values, words = parse_cells(cells)
     if not words:
@@ -22,7 +22,7 @@ def code_covariate(name: str, cells: list[str]) -> dict[str, np.ndarray]:
         )
     refuse_spellings(name, cells)
     levels = sorted(set(cells) - MISSING_LABELS)
-    if 2 * len(levels) > len(cells):
+    if to_learn and 2 * len(levels) > len(cells):
         raise InputError(
             f"The kept column {name!r} has {len(levels)} different texts in {len(cells)} samples, "
             "too many to code; keep numbers or a few categories."
@@ -30,3 +30,19 @@ def code_covariate(name: str, cells: list[str]) -> dict[str, np.ndarray]:
     text = np.array(cells)
     is_known = np.isin(text, levels)
     return {f"{name}={level}": np.where(is_known, text == level, np.nan) for level in levels}
+
+
+def covariates_like(names: list[str], found: list[str], values: np.ndarray) -> np.ndarray:
+    """Another cohort's covariates under these names. It may lack a level, but not bring one."""
+    if strange := [name for name in found if name not in names]:
+        raise InputError(
+            f"The covariate {quoted(strange[0])} is new; training had {listed(names, 8)}. Code "
+            "the covariates alike."
+        )
+    columns = dict(zip(found, values.T, strict=True))
+
+    def absent(name: str) -> np.ndarray:
+        kin = [columns[other] for other in found if other.split("=")[0] == name.split("=")[0]]
+        return 0 * kin[0] if kin else np.full(len(values), np.nan)
+
+    return np.column_stack([columns[name] if name in columns else absent(name) for name in names])

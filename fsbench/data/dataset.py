@@ -1,14 +1,17 @@
-"""A labelled table."""
+"""A table with its outcome."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from fsbench.core.matrices import Matrix, dense
 from fsbench.core.seeds import digest
+from fsbench.outcomes.base import Outcome
+from fsbench.outcomes.registry import CLASSES, outcome_of
 from fsbench.prepare.scaling import Scaler
 from fsbench.protocols.splitting import Shares
 
@@ -19,13 +22,14 @@ class Dataset:
     `imputed()`."""
 
     name: str
-    X: np.ndarray  # (n_samples, n_features); NaN where missing; float32 if that is exact
-    y: np.ndarray  # (n_samples,) int64 positions in class_names
+    # (n_samples, n_features); NaN where missing; float32 if that is exact; CSR if large and sparse
+    values: Matrix
+    y: np.ndarray  # positions in class_names, measurements, or events with their times
     feature_names: list[str]
     class_names: list[str]
     sample_ids: list[str] | None = None
     groups: np.ndarray | None = None  # (n_samples,) int64
-    covariates: np.ndarray | None = None  # (n_samples, n_covariates); given to every classifier
+    covariates: np.ndarray | None = None  # (n_samples, n_covariates); given to every predictor
     covariate_names: list[str] = field(default_factory=list)
     informative: np.ndarray | None = None  # the true features of generated data
     shares: Shares = field(default_factory=Shares)
@@ -34,14 +38,47 @@ class Dataset:
     credit: str = ""
     left_out: Mapping[str, str] = field(default_factory=dict)  # column -> why
     group_names: list[str] = field(default_factory=list)  # `groups` holds positions in this
-    target_column: str = "class"
+    target_column: str = "class"  # for survival, the time's
+    event_column: str = "event"
     id_column: str = "sample"
     groups_column: str = "groups"
+    batch_column: str = ""  # one of `annotations`
+    annotations: Mapping[str, list[str]] = field(default_factory=dict)  # columns without a role
+    blocks: Mapping[str, int] = field(default_factory=dict)  # their sizes, if there are several
     files: tuple[Path, ...] = ()  # the user's files that it was read from
 
     def __repr__(self) -> str:
-        n, d = self.X.shape
-        return f"<Dataset {self.name}: {n} samples, {d} features, {len(self.class_names)} classes>"
+        n, d = self.shape
+        kind = f"{len(self.class_names)} classes" if self.class_names else self.outcome.name
+        return f"<Dataset {self.name}: {n} samples, {d} features, {kind}>"
+
+    @cached_property
+    def X(self) -> np.ndarray:
+        """Always dense."""
+        return dense(self.values)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.values.shape
+
+    @property
+    def outcome(self) -> Outcome:
+        return outcome_of(self.y)
+
+    @property
+    def units(self) -> int:
+        """How many independent rows or groups it has."""
+        return self.shape[0] if self.groups is None else len(np.unique(self.groups))
+
+    def on_rows(self, rows: np.ndarray) -> Self:
+        def part(values: Any) -> Any:
+            if isinstance(values, list):
+                return [values[row] for row in rows.tolist()]
+            return None if values is None else values[rows]
+
+        by_row = ("values", "y", "sample_ids", "groups", "covariates")
+        annotations = {name: part(cells) for name, cells in self.annotations.items()}
+        return replace(self, annotations=annotations, **{n: part(getattr(self, n)) for n in by_row})
 
     def imputed(self) -> np.ndarray:
         """X with each gap filled by its column's mean over all rows: not for an experiment."""
@@ -50,10 +87,22 @@ class Dataset:
     @cached_property
     def digest(self) -> str:
         """A hash of the values, missing cells, labels and groups; names play no part."""
-        return digest(self.X, self.y, self.groups)
+        return digest(self.values, self.y, self.groups)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for one table under another outcome or other groups."""
+        return digest(self.shape, self.values[:: max(self.shape[0] // 20, 1)])
+
+    @cached_property
+    def has_far_columns(self) -> bool:
+        """Whether, on some of its rows, an unscaled column may have to be centred."""
+        return bool(Scaler.fit(self.values).has_far_columns(margin=0.25).any())
 
     @property
     def is_unbalanced(self) -> bool:
-        """Whether plain accuracy misleads: one class is at least three times another's size."""
+        """Whether plain accuracy misleads: one class is at least twice another's size."""
+        if self.outcome is not CLASSES or not len(self.y):
+            return False
         counts = np.bincount(self.y)
-        return bool(counts.max() >= 3 * counts.min())
+        return bool(counts.max() >= 2 * counts.min())

@@ -3,7 +3,6 @@
 import csv
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fsbench.core.errors import InputError
-from fsbench.core.files import replacing
+from fsbench.core.files import refuse_inputs, replacing
 from fsbench.core.progress import track
 from fsbench.core.text import csv_cell
 from fsbench.data.dataset import Dataset
@@ -20,26 +19,21 @@ EXCEL_ROWS, EXCEL_COLUMNS = 1_048_576, 16_384
 Column = tuple[str, np.ndarray]
 
 
-def check_export(path: Path, inputs: Iterable[Path] = ()) -> None:
+def check_export(path: Path) -> None:
     """Refuse, before any work is done, a path that `export_table` would refuse."""
-    for source in inputs:
-        with suppress(OSError):  # one of the two does not exist
-            if path.resolve().samefile(source):
-                raise InputError(f"Exporting to {path} would overwrite an input; use another name.")
+    refuse_inputs(path)
     if path.suffix.casefold() not in WRITERS:
         raise InputError(f"Cannot export to {path.name}; end the name in {', '.join(WRITERS)}.")
     if path.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file to export to.")
 
 
-def export_table(
-    data: Dataset, columns: np.ndarray | None, path: Path, inputs: Iterable[Path] = ()
-) -> None:
-    """Write ids, these features (all, for None), covariates, groups and class. Gaps stay gaps."""
-    check_export(path, [*inputs, *data.files])
+def export_table(data: Dataset, columns: np.ndarray | None, path: Path) -> None:
+    """Write ids, these features (all, for None), covariates, groups and outcome. Gaps stay gaps."""
+    check_export(path)
     if columns is not None:
         names = [data.feature_names[column] for column in columns]
-        data = replace(data, X=data.X[:, columns], feature_names=names)
+        data = replace(data, values=data.values[:, columns], feature_names=names)
     with replacing(path) as partial:
         WRITERS[path.suffix.casefold()](data, partial)
 
@@ -61,14 +55,20 @@ def _columns(data: Dataset) -> list[Column]:
         taken.add(name)
         return name
 
-    target = heading(data.target_column)
+    outcome = [(heading(name), values) for name, values in _outcome(data)]
     columns = [(heading(data.id_column), np.array(data.sample_ids))] if data.sample_ids else []
     columns += zip(data.feature_names, data.X.T, strict=True)
     if data.covariates is not None:
         columns += zip(data.covariate_names, data.covariates.T, strict=True)
     if data.groups is not None:
         columns.append((heading(data.groups_column), _groups(data, data.groups)))
-    return [*columns, (target, _labels(data.class_names, data.y))]
+    return columns + outcome
+
+
+def _outcome(data: Dataset) -> list[Column]:
+    if data.y.dtype.names:
+        return [(data.target_column, data.y["time"]), (data.event_column, data.y["event"] * 1)]
+    return [(data.target_column, _labels(data.class_names, data.y) if data.class_names else data.y)]
 
 
 def _groups(data: Dataset, codes: np.ndarray) -> np.ndarray:
@@ -133,7 +133,9 @@ def _write_parquet(data: Dataset, path: Path) -> None:
 
 
 def _arrays(data: Dataset) -> dict[str, Any]:
-    arrays = {"X": data.X, "y": _labels(data.class_names, data.y)}
+    arrays = {"X": data.X} | dict(
+        outcome if (outcome := _outcome(data))[1:] else [("y", outcome[0][1])]
+    )
     arrays["feature_names"] = np.array(data.feature_names)
     if data.sample_ids:
         arrays["sample_ids"] = np.array(data.sample_ids)
@@ -155,7 +157,7 @@ def _write_matlab(data: Dataset, path: Path) -> None:
     if data.X.nbytes >= 2**31:
         raise InputError("A MATLAB 5 file holds 2 GB at most; export to .npz or .parquet.")
     arrays = _arrays(data)
-    arrays["Y"] = arrays.pop("y")
+    arrays = {"Y" if name == "y" else name: array for name, array in arrays.items()}
     # An array of objects becomes a cell array, whose texts need no padding.
     cells = {name: a.astype(object) if a.dtype.kind == "U" else a for name, a in arrays.items()}
     with path.open("wb") as file:

@@ -7,8 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fsbench.core.matrices import column_ranges, dense, entries, row_hashes
 from fsbench.core.wording import counted, listed
+from fsbench.data.batches import confounded_batches
 from fsbench.data.dataset import Dataset
+from fsbench.prepare.scaling import Scaler, standardised
 
 # How rarely chance alone may produce a give-away among all the features. A real marker can
 # separate a few dozen rows, so that needs far more evidence than a copy of the class does.
@@ -20,33 +23,84 @@ ID_NAME = re.compile(
     r"|id|index|.+[ _.]id)"
 )
 TOTAL_NAME = re.compile(r"(?i:(grand )?totals?|sum|mean|average):?")
+TIME_NAME = re.compile(
+    r"(?i)(^|[ _.:])(surv|fu|os|dfs|pfs|rfs)?(time|days|months|years)($|[ _.])|^t\."
+)
+EVENT_NAME = re.compile(r"(?i)(^|[ _.:])(status|event|death|dead|died|censor(ed)?)($|[ _.])|^e\.")
 GAP_CODES = (-99, -999, -9999, -99999)
 
 
 def hazards(data: Dataset) -> list[str]:
-    of_features = (_give_aways, _ids, _totals, _gap_codes, _repeated_names)
-    of_samples = (_duplicate_rows, _small_classes, _imbalance)
-    return [message for check in (*of_features, *of_samples) for message in check(data)]
+    checks = [_ids, _totals, _gap_codes, _outliers, _repeated_names, _duplicate_rows, _follow_up]
+    if data.class_names:
+        checks = [_give_aways, *checks, _small_classes, _imbalance]
+    elif len(data.y):
+        checks = [_copies_of_the_outcome, *checks]
+    return [message for check in (*checks, confounded_batches) for message in check(data)]
+
+
+def _column(data: Dataset, column: int) -> np.ndarray:
+    return dense(data.values[:, [column]])[:, 0]
+
+
+def _copies_of_the_outcome(data: Dataset) -> Iterator[str]:
+    parts = [data.y[name] for name in data.y.dtype.names or ()] or [data.y]
+    Z = Scaler.fit(data.values).transform(data.values)
+    closeness = np.abs(standardised(np.column_stack(parts).astype(float)).T.astype(Z.dtype) @ Z)
+    if len(data.y) > 12 and len(found := np.flatnonzero(closeness.max(axis=0) > 0.999 * len(Z))):
+        yield (
+            f"The outcome is given away by {listed(data.feature_names[j] for j in found)} alone; "
+            "--drop any feature that was not measured independently of it."
+        )
+
+
+def _follow_up(data: Dataset) -> Iterator[str]:
+    """A time or an event among the features, where the table has both."""
+    named = [data.target_column, *[data.event_column] * bool(data.y.dtype.names), *data.left_out]
+
+    def kind(pattern: re.Pattern[str]) -> tuple[list[int], bool]:
+        own = [j for j, name in enumerate(data.feature_names) if pattern.search(name)]
+        return own, any(map(pattern.search, named))
+
+    (times, has_time), (events, has_event) = kind(TIME_NAME), kind(EVENT_NAME)
+    times = [j for j in times[:50] if not (_column(data, j) < 0).any()]
+    events = [j for j in events[:50] if len(np.unique(np.nan_to_num(_column(data, j)))) <= 3]
+    if (times or has_time) and (events or has_event) and (found := times + events):
+        yield (
+            f"{listed(data.feature_names[j] for j in found)} looks like part of a time and an "
+            "event, but is among the features; name the pair with --time and --event, or --drop it."
+        )
+
+
+def _outliers(data: Dataset) -> Iterator[str]:
+    sizes = np.nan_to_num(np.abs(column_ranges(data.values)).max(axis=0))
+    for column in np.flatnonzero(sizes > 1e12)[:50]:
+        values = np.abs(_column(data, column))
+        if sizes[column] > 1e9 * np.nanquantile(values, 0.9) > 0:
+            yield (
+                f"{listed([data.feature_names[column]])} holds {sizes[column]:.3g}, far beyond its "
+                "other values; if that is a fault or means missing, empty the cell."
+            )
+            return
 
 
 def _give_aways(data: Dataset) -> Iterator[str]:
     """Features whose ranges in any two classes are apart, or are one and the same value."""
-    X, y = data.X, data.y
+    X, y = data.values, data.y
     classes = np.unique(y)
     if len(classes) < 2:
         return
     low, high = np.empty((2, len(classes), X.shape[1]), dtype=X.dtype)
     for position, label in enumerate(classes):
-        rows = X[y == label]
-        low[position], high[position] = np.fmin.reduce(rows), np.fmax.reduce(rows)
+        low[position], high[position] = column_ranges(X[y == label])
     is_copy = (low == high).all(axis=0) & (low != low[0]).any(axis=0)
     is_apart = (np.sort(high, axis=0)[:-1] < np.sort(low, axis=0)[1:]).all(axis=0)
 
     found = []
-    for column in np.flatnonzero(is_copy | is_apart):
-        known = ~np.isnan(X[:, column])
+    for column in np.flatnonzero(is_copy | is_apart).tolist():
+        known = ~np.isnan(values := _column(data, column))
         if is_copy[column]:
-            sizes, limit = np.unique(X[known, column], return_counts=True)[1], CHANCE_OF_A_COPY
+            sizes, limit = np.unique(values[known], return_counts=True)[1], CHANCE_OF_A_COPY
         else:
             sizes, limit = _units_in_each_class(data, known), CHANCE_OF_A_SEPARATION
         if math.log(X.shape[1]) + _log_chance_of_sorted_blocks(sizes.tolist()) < math.log(limit):
@@ -74,8 +128,8 @@ def _units_in_each_class(data: Dataset, rows: np.ndarray) -> np.ndarray:
 
 def _ids(data: Dataset) -> Iterator[str]:
     """Whole numbers that rise or fall down the table, or that stand under an id's name."""
-    n, d = data.X.shape
-    steps = np.diff(data.X[:20], axis=0)
+    n, d = data.shape
+    steps = np.diff(dense(data.values[:20]), axis=0)
     starts_in_order = abs(np.sign(steps).sum(axis=0)) == len(steps)
     order_is_telling = math.log(2 * d) - math.lgamma(n + 1) < math.log(CHANCE_OF_AN_ORDER)
     found = []
@@ -83,7 +137,7 @@ def _ids(data: Dataset) -> Iterator[str]:
         is_named = ID_NAME.fullmatch(name)
         if not (is_named or (order_is_telling and starts_in_order[column])):
             continue
-        values = data.X[:, column]
+        values = _column(data, column)
         in_order = abs(np.sign(np.diff(values)).sum()) == n - 1
         if (values == values.round()).all() and (in_order or (is_named and len(set(values)) > 2)):
             found.append(name)
@@ -102,8 +156,8 @@ def _totals(data: Dataset) -> Iterator[str]:
 def _duplicate_rows(data: Dataset) -> Iterator[str]:
     first_with: dict[int, int] = {}
     pairs = []
-    for row, values in enumerate(data.X):
-        first = first_with.setdefault(hash(values.tobytes()), row)
+    for row, content in enumerate(row_hashes(data.values)):
+        first = first_with.setdefault(content, row)
         if first != row and (data.groups is None or data.groups[first] != data.groups[row]):
             pairs.append((first, row))
     if pairs:
@@ -142,8 +196,7 @@ def _small_classes(data: Dataset) -> Iterator[str]:
 
 
 def _imbalance(data: Dataset) -> Iterator[str]:
-    if data.is_unbalanced:
-        counts = np.bincount(data.y)
+    if data.is_unbalanced and (counts := np.bincount(data.y)).max() > 2:
         yield (
             f"The classes are unbalanced ({counts.min():,} to {counts.max():,} samples): always "
             f"guessing {listed([data.class_names[counts.argmax()]])} scores "
@@ -153,6 +206,7 @@ def _imbalance(data: Dataset) -> Iterator[str]:
 
 def _gap_codes(data: Dataset) -> Iterator[str]:
     """A lowest value such as -999 that lies far below all the others."""
-    lowest = np.fmin.reduce(data.X, axis=None)
-    if lowest in GAP_CODES and not ((lowest < data.X) & (lowest / 2 > data.X)).any():
+    values = entries(data.values)
+    lowest = np.fmin.reduce(values, axis=None, initial=0)
+    if lowest in GAP_CODES and not ((lowest < values) & (lowest / 2 > values)).any():
         yield f"The value {lowest:g} was read as a number; if it means missing, empty those cells."

@@ -4,30 +4,63 @@ from typing import Any
 
 import numpy as np
 
+from fsbench.core.matrices import column_ranges, row_blocks
+from fsbench.core.matrices import entries as stored_values
 from fsbench.core.wording import counted
-from fsbench.data.canonical import row_blocks
+from fsbench.data.batches import possible_batches
 from fsbench.data.catalogue.cache import cache_path
 from fsbench.data.catalogue.entries import entries
 from fsbench.data.dataset import Dataset
 from fsbench.data.hazards import hazards
+from fsbench.prepare.looks import look_at
 
 NAMES_SHOWN = 5
 
 
 def count_missing(data: Dataset) -> int:
-    return sum(int(np.count_nonzero(np.isnan(block))) for block in row_blocks(data.X))
+    return sum(
+        int(np.count_nonzero(np.isnan(block))) for block in row_blocks(stored_values(data.values))
+    )
 
 
 def class_counts(data: Dataset) -> dict[str, int]:
-    return dict(zip(data.class_names, np.bincount(data.y).tolist(), strict=True))
+    counts = np.bincount(data.y).tolist() if data.class_names else []
+    return dict(zip(data.class_names, counts, strict=True))
+
+
+def outcome_words(data: Dataset) -> str:
+    """As in "2 classes (47, 25)"."""
+    if data.y.dtype.names:
+        return (
+            f"{counted(int(data.y['event'].sum()), 'event')} in times up to "
+            f"{data.y['time'].max():.4g}"
+        )
+    if not data.class_names:
+        return f"a continuous outcome from {data.y.min():.4g} to {data.y.max():.4g}"
+    counts = list(class_counts(data).values())
+    sizes = ", ".join(map(str, counts)) if len(counts) <= 5 else f"{min(counts)} to {max(counts)}"
+    return f"{counted(len(counts), 'class')} ({sizes})"
+
+
+def _looks(data: Dataset) -> list[str]:
+    lines, start = [], 0
+    for block, size in (data.blocks or {"": data.shape[1]}).items():
+        look = look_at(data.values[:, start : start + size] if block else data.values)
+        advice = (
+            f"--prepare {','.join(look.steps)} suits them" if look.steps else "they need no step"
+        )
+        lines.append(f"{block}{': ' * bool(block)}{look.words}; {advice}")
+        start += size
+    return lines
 
 
 def summary(data: Dataset) -> str:
     """One line, as in "ALLAML: 72 samples, 7,129 features, 2 classes (47, 25)"."""
-    counts = list(class_counts(data).values())
-    sizes = ", ".join(map(str, counts)) if len(counts) <= 5 else f"{min(counts)} to {max(counts)}"
-    parts = [counted(len(data.X), "sample"), counted(data.X.shape[1], "feature")]
-    parts.append(f"{counted(len(counts), 'class')} ({sizes})")
+    parts = [
+        counted(data.shape[0], "sample"),
+        counted(data.shape[1], "feature"),
+        outcome_words(data),
+    ]
     extras = {
         "group": 0 if data.groups is None else len(np.unique(data.groups)),
         "covariate": len(data.covariate_names),
@@ -39,12 +72,12 @@ def summary(data: Dataset) -> str:
 
 def describe(data: Dataset) -> dict[str, Any]:
     """Everything that `fsbench inspect` shows, as JSON can write it."""
-    is_varied = np.fmin.reduce(data.X) < np.fmax.reduce(data.X)
+    is_varied = np.less(*column_ranges(data.values))
     return {
         "data": data.name,
-        "samples": len(data.X),
-        "features": data.X.shape[1],
-        "classes": len(data.class_names),
+        "samples": data.shape[0],
+        "features": data.shape[1],
+        "classes": len(data.class_names) or None,
         "target": data.target_column,
         "class_counts": class_counts(data),
         "missing": count_missing(data),
@@ -57,7 +90,11 @@ def describe(data: Dataset) -> dict[str, Any]:
         "split": str(data.shares),
         "digest": data.digest,
         "credit": data.credit,
-        "warnings": hazards(data),
+        "warnings": [*hazards(data), *possible_batches(data)],
+        "outcome": data.outcome.name,
+        "outcome_summary": "" if data.class_names else outcome_words(data),
+        "blocks": dict(data.blocks),
+        "values": _looks(data),
     }
 
 
@@ -65,9 +102,9 @@ def fetch_row(data: Dataset) -> dict[str, Any]:
     """What `fsbench fetch` reports of a set."""
     return {
         "data": data.name,
-        "samples": len(data.X),
-        "features": data.X.shape[1],
-        "classes": len(data.class_names),
+        "samples": data.shape[0],
+        "features": data.shape[1],
+        "classes": len(data.class_names) or None,
         "missing": count_missing(data),
         "credit": data.credit,
     }
@@ -82,6 +119,9 @@ def catalogue_rows() -> list[dict[str, Any]]:
             "cached": cache_path(entry.cache_name).exists(),
             "about": entry.about,
             "credit": entry.credit,
+            "outcome": "survival"
+            if "time" in entry.roles
+            else entry.roles.get("outcome", "classes"),
         }
         for entry in entries()
     ]

@@ -7,26 +7,29 @@ from pathlib import Path
 from typing import Any
 
 from fsbench.core.errors import InputError, unknown
+from fsbench.core.files import protect
 from fsbench.core.progress import log
+from fsbench.core.text import well_formed
 from fsbench.data.catalogue.entries import CatalogueEntry, entries, find_entry
 from fsbench.data.catalogue.fetching import fetch_table, possible_inputs
 from fsbench.data.dataset import Dataset
 from fsbench.data.export import check_export, export_table
-from fsbench.data.joining import join_labels
+from fsbench.data.joining import read_files
 from fsbench.data.options import ReadOptions
-from fsbench.data.readers import read_table
 from fsbench.data.readers.formats import uncompressed_name
-from fsbench.data.roles import assemble
+from fsbench.data.roles import Use, assemble
 
 
 def load(source: str | Path, **options: Any) -> Dataset:
     """Load a data set, fetching it first if need be.
 
     `source` is a name such as "ALLAML", "openml:ID", "uci:ID", "skfeature:NAME", or a file.
-    `target`, `id` and `groups` name the columns of the classes, the sample ids and the units
-    (such as patients) that a split must keep whole. `labels` is a second file that holds such
+    `target`, `id` and `groups` name the columns of the outcome, the sample ids and the units
+    (such as patients) that a split must keep whole. `labels` is a file, or several, with such
     columns, joined by sample id. `drop` names columns to ignore, and `keep` covariates that every
-    classifier gets. `transpose` says that samples are columns; `sheet` picks one of a workbook.
+    predictor gets. `transpose` says that samples are columns; `sheet` picks one of a workbook.
+    `outcome="continuous"` reads a measurement, and `time` with `event` a survival outcome. The
+    other keywords are the command line's data options too.
 
     Raises ValueError on bad input, and RuntimeError if a download fails.
     """
@@ -37,7 +40,7 @@ _source, *_ = signature(load).parameters.values()
 load.__signature__ = Signature([_source, *signature(ReadOptions).parameters.values()])  # type: ignore[attr-defined]
 
 
-def read_data(source: str | Path, options: ReadOptions) -> Dataset:
+def read_data(source: str | Path, options: ReadOptions, use: Use = "learn") -> Dataset:
     if isinstance(source, str) and (entry := find_entry(source)):
         return _load_entry(entry, options)
     path = Path(source).expanduser()
@@ -45,7 +48,11 @@ def read_data(source: str | Path, options: ReadOptions) -> Dataset:
         raise _not_found(path)
     if not path.is_file():
         raise InputError(f"{path} is a folder or a stream; name one saved file.")
-    return _load_file(path, options)
+    data = assemble(
+        well_formed(uncompressed_name(path).stem), read_files(path, options, use), options, use
+    )
+    files = (str(path), *(options.labels or ()), *options.join)
+    return replace(data, files=tuple(Path(file).expanduser().absolute() for file in files))
 
 
 def fetch(name: str, supplied: Path | None = None, export: Path | None = None) -> Dataset:
@@ -53,7 +60,8 @@ def fetch(name: str, supplied: Path | None = None, export: Path | None = None) -
     if (entry := find_entry(name)) is None:
         raise _unknown_name(name, "A file needs no fetching: pass it as --data.")
     if export:
-        check_export(export, possible_inputs(entry, supplied))
+        protect(*possible_inputs(entry, supplied))
+        check_export(export)
     data = _load_entry(entry, ReadOptions(), supplied)
     if export:
         export_table(data, None, export)
@@ -61,26 +69,20 @@ def fetch(name: str, supplied: Path | None = None, export: Path | None = None) -
     return data
 
 
-def _load_file(path: Path, options: ReadOptions) -> Dataset:
-    files = [path]
-    if options.labels:
-        files.append(Path(options.labels).expanduser())
-        # --sheet is for the data if that is a workbook, and otherwise for the labels.
-        both = [options, replace(options, sheet=None)]
-        for_data, for_labels = both if path.suffix.casefold().startswith(".xls") else both[::-1]
-        table = join_labels(read_table(path, for_data), files[1], for_labels)
-    else:
-        table = read_table(path, options)
-    data = assemble(uncompressed_name(path).stem, table, options)
-    return replace(data, files=tuple(file.absolute() for file in files))
-
-
 def _load_entry(
     entry: CatalogueEntry, options: ReadOptions, supplied: Path | None = None
 ) -> Dataset:
-    if options.labels or options.transpose or options.sheet:
-        raise InputError(f"--labels, --transpose and --sheet are for files, not for {entry.name}.")
-    options = replace(options, groups=options.groups or entry.groups)
+    if options.labels or options.join or options.transpose or options.sheet:
+        raise InputError(
+            f"--labels, --join, --transpose and --sheet are for files, not for {entry.name}."
+        )
+    usual = dict(entry.roles)
+    if options.outcome_columns:  # the set's own outcome must not become a feature
+        own = [usual.pop(key, None) for key in ("target", "time", "event")]
+        usual |= {"outcome": None, "drop": [*usual.get("drop", ()), *filter(None, own)]}
+    taken = {*options.role_columns, *options.keep}
+    drop = [*options.drop, *(name for name in usual.pop("drop", ()) if name not in taken)]
+    options = replace(options, **{k: getattr(options, k) or v for k, v in usual.items()}, drop=drop)
     data = assemble(entry.name, fetch_table(entry, supplied), options)
     return replace(data, shares=entry.shares, params=entry.params, credit=entry.credit)
 

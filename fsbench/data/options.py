@@ -3,24 +3,48 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, get_args
 
 from fsbench.core.flags import Flag
 
 Text = str | None
 Names = Sequence[str]
+Files = Sequence[str] | None  # None where there are none
+SEVERAL = (Names, Files)
+FILE_OPTIONS = ("labels", "join")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    target: Annotated[Text, Flag("COL", "The column of class labels.")] = None
-    labels: Annotated[Text, Flag("FILE", "A file of labels, joined by sample id.")] = None
+    target: Annotated[Text, Flag("COL", "The column of the outcome.")] = None
+    labels: Annotated[Files, Flag("FILE", "Labels, joined by sample id. Repeatable.")] = None
     transpose: Annotated[bool, Flag("", "The file has features in rows.")] = False
     id: Annotated[Text, Flag("COL", "The column of sample ids.")] = None
     groups: Annotated[Text, Flag("COL", "Rows of one group stay on one side of a split.")] = None
     drop: Annotated[Names, Flag("COL,…", "Columns to leave out.")] = ()
     keep: Annotated[Names, Flag("COL,…", "Covariates that every classifier gets.")] = ()
     sheet: Annotated[Text, Flag("NAME", "The sheet of a workbook.")] = None
+    outcome: Annotated[
+        Text, Flag("classes|continuous", "What --target holds; classes by default.")
+    ] = None
+    time: Annotated[Text, Flag("COL", "The time to an event, or to the last follow-up.")] = None
+    event: Annotated[Text, Flag("COL[=VALUE]", "Whether the event happened at --time.")] = None
+    join: Annotated[Names, Flag("FILE", "More features, joined by sample id. Repeatable.")] = ()
+    batch: Annotated[Text, Flag("COL", "A site, plate or run, checked against the outcome.")] = None
+
+    @property
+    def event_column(self) -> str | None:
+        return self.event and self.event.partition("=")[0].strip()
+
+    @property
+    def outcome_columns(self) -> list[str]:
+        return [name for name in (self.target, self.time, self.event_column) if name]
+
+    @property
+    def role_columns(self) -> set[str]:
+        """The columns that the options make something other than numbers."""
+        named = (*self.outcome_columns, self.id, self.groups, self.batch, *self.drop)
+        return {name for name in named if name}
 
     def __post_init__(self) -> None:
         for name, value in typed_options(vars(self)).items():
@@ -33,12 +57,15 @@ class ReadOptions:
 
 def typed_options(values: dict[str, Any]) -> dict[str, Any]:
     """With paths as text, and a tuple wherever several names may stand."""
-    lists = {field.name for field in fields(ReadOptions) if field.default == ()}
     typed = {name: str(v) if isinstance(v, Path) else v for name, v in values.items()}
-    for name in lists & typed.keys():
-        value = typed[name] or ()
-        is_several = isinstance(value, Iterable) and not isinstance(value, str)
-        typed[name] = tuple(value) if is_several else (value,)
+    for field in fields(ReadOptions):
+        if field.name in typed and get_args(field.type)[0] in SEVERAL:
+            value = typed[field.name]
+            is_several = isinstance(value, Iterable) and not isinstance(value, str)
+            several = value if is_several else [value] * bool(value)
+            typed[field.name] = (
+                tuple(str(v) if isinstance(v, Path) else v for v in several) or field.default
+            )
     return typed
 
 
@@ -52,7 +79,9 @@ class DataSpec(ReadOptions):
 
     def anchored(self, folder: Path) -> Self:
         """With its files, if they are in `folder`, named by absolute paths."""
-        named = {"path": self.path, "labels": self.labels}
-        found = {key: folder / name for key, name in named.items() if name}
-        update: Any = {key: str(path.absolute()) for key, path in found.items() if path.is_file()}
-        return replace(self, **update)
+
+        def found(name: str) -> str:
+            return str((folder / name).absolute()) if (folder / name).exists() else name
+
+        update: Any = {key: [*map(found, getattr(self, key) or ())] for key in FILE_OPTIONS}
+        return replace(self, path=found(self.path), **update)

@@ -1,19 +1,22 @@
 """Reading a panel that the user already has."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
 
-from fsbench.core.errors import InputError, unknown
+from fsbench.core.errors import FsbenchWarning, InputError, unknown
 from fsbench.data.dataset import Dataset
-from fsbench.data.readers import reading
+from fsbench.data.options import ReadOptions
+from fsbench.data.readers import read_table, reading
 from fsbench.data.readers.cells.grid import tidy
 from fsbench.data.readers.delimited import find_delimiter, split_lines
+from fsbench.data.readers.formats import detect_format
 from fsbench.data.readers.streams import open_text
 
 
 def read_panel(path: Path, data: Dataset) -> np.ndarray:
-    """Column numbers, from a file with one name a line, or a CSV with a `feature` column."""
+    """Column numbers, from one name a line, a CSV with a `feature` column, or an exported table."""
 
     columns: dict[str, list[int]] = {}
     for column, name in enumerate(data.feature_names):
@@ -31,6 +34,10 @@ def read_panel(path: Path, data: Dataset) -> np.ndarray:
 
 
 def _names(path: Path, known: set[str]) -> list[str]:
+    with reading(path):
+        kind = detect_format(path)
+    if kind != "delimited":
+        return _exported(path, known)
     with reading(path), open_text(path) as file:
         lines = [tidy(line) for line in file if line.strip()]
     if known.issuperset(lines):
@@ -41,4 +48,13 @@ def _names(path: Path, known: set[str]) -> list[str]:
     if "feature" in header:
         column = header.index("feature")
         return [row[column] for row in rows[1:] if len(row) > column and row[column]]
+    if rows[1:] and rows[0][1:] and known.intersection(rows[0]) and not known.intersection(rows[1]):
+        return _exported(path, known)
     return [cell for row in rows for cell in row if cell]
+
+
+def _exported(path: Path, known: set[str]) -> list[str]:
+    """Its other columns are the ids, the outcome and the like."""
+    with warnings.catch_warnings(action="ignore", category=FsbenchWarning):
+        names = read_table(path, ReadOptions()).names
+    return [name for name in names if name in known] or names

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from fsbench.core.matrices import Matrix
+
 TEXT = "text"  # why a column is left out; the only reason that earns a warning
 USUAL_TARGETS = ("class", "label", "target", "y")
 
@@ -14,7 +16,7 @@ USUAL_TARGETS = ("class", "label", "target", "y")
 class RawTable:
     """Samples in rows."""
 
-    X: np.ndarray  # (n_samples, n_columns), of any real dtype; NaN where missing
+    X: Matrix  # (n_samples, n_columns), dense or CSR, of any real dtype; NaN where missing
     names: list[str]  # of the columns of X
     annotations: dict[str, list[str]] = field(default_factory=dict)  # other columns, as written
     sample_ids: list[str] | None = None
@@ -22,6 +24,8 @@ class RawTable:
     left_out: dict[str, str] = field(default_factory=dict)  # column -> why
     faults: dict[str, str] = field(default_factory=dict)  # column -> error, unless it is dropped
     informative: list[int] | None = None  # the true features of generated data
+    blocks: dict[str, int] = field(default_factory=dict)  # columns of X in each joined file
+    warnings: list[str] = field(default_factory=list)  # given whenever the table is used
 
 
 def numbered_names(count: int) -> list[str]:

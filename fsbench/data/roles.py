@@ -1,25 +1,37 @@
 """From a table and the options to a Dataset: each column gets its role."""
 
+from collections import Counter
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
 from fsbench.core.errors import InputError, unknown, warn
+from fsbench.core.matrices import Matrix, dense, entries, is_sparse, row_blocks, with_entries
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import counted, listed, quoted
-from fsbench.data.canonical import canonical_values, code_classes, code_groups, row_blocks
+from fsbench.data.canonical import canonical_values, code_groups
 from fsbench.data.covariates import code_covariate
 from fsbench.data.dataset import Dataset
-from fsbench.data.levels import MISSING_LABELS, refuse_spellings, refuse_unusable_classes
+from fsbench.data.levels import MISSING_LABELS, refuse_spellings
 from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import TEXT, RawTable, column_text
 from fsbench.data.readers.cells.numbers import parse_cell
 from fsbench.data.readers.limits import TOO_LARGE
+from fsbench.data.targets import check_outcome_options, code_outcome
+
+# To score, a table may be small or of one class. To predict, it needs no outcome.
+Use = Literal["learn", "score", "predict"]
 
 
-def assemble(name: str, table: RawTable, options: ReadOptions) -> Dataset:
-    target = options.target or table.target or _ask_for_target(name, table)
-    roles = _roles(table, target, options)
+def assemble(name: str, table: RawTable, options: ReadOptions, use: Use = "learn") -> Dataset:
+    check_outcome_options(options)
+    for message in table.warnings:
+        warn(message)
+    targets = options.outcome_columns
+    if not targets and use != "predict":
+        targets = [table.target or _ask_for_target(name, table)]
+    roles = _roles(table, targets, options)
     for column, fault in table.faults.items():
         if column not in roles or column in options.keep:
             raise InputError(fault)
@@ -29,16 +41,19 @@ def assemble(name: str, table: RawTable, options: ReadOptions) -> Dataset:
     def sample(row: int) -> str:
         return ids[row] if ids and ids[row] else f"number {row + 1}"
 
-    rows = _labelled_rows(target, _cells(table, target), sample)
+    rows = list(range(table.X.shape[0]))
+    for target in targets:
+        rows = _labelled_rows(target, _cells(table, target), rows, sample)
 
     def cells(column: str) -> list[str]:
         whole = _cells(table, column)
         return whole if len(rows) == len(whole) else [whole[row] for row in rows]
 
-    labels = cells(target)
-    refuse_spellings(target, labels)
-    y, class_names = code_classes(labels)
-    refuse_unusable_classes(target, class_names, len(y))
+    y, class_names = np.zeros(0, np.int64), list[str]()
+    if targets:
+        y, class_names = code_outcome(
+            {t: cells(t) for t in targets}, options, to_learn=use == "learn"
+        )
 
     groups = None
     group_names: list[str] = []
@@ -53,10 +68,10 @@ def assemble(name: str, table: RawTable, options: ReadOptions) -> Dataset:
 
     covariates: dict[str, np.ndarray] = {}
     for column in dict.fromkeys(options.keep):
-        covariates |= code_covariate(column, cells(column))
+        covariates |= code_covariate(column, cells(column), to_learn=use == "learn")
 
     features = _feature_columns(table, roles, options)
-    feature_names = [table.names[column] for column in features]
+    feature_names, blocks = _named_by_block(table, features)
     if not features:
         raise InputError(
             f"{name} has no columns of numbers left to select from; check --drop, --keep and "
@@ -79,8 +94,16 @@ def assemble(name: str, table: RawTable, options: ReadOptions) -> Dataset:
         else None,
         covariate_names=list(covariates),
         informative=_informative(table, features),
-        left_out=_left_out(table, roles, target),
-        target_column=target,
+        left_out=_left_out(table, roles, targets, is_quiet=use == "predict"),
+        target_column=next(iter(targets), ""),
+        event_column=options.event_column or "event",
+        batch_column=options.batch or "",
+        annotations={
+            column: cells(column)
+            for column in (*table.annotations, *filter(None, [options.batch]))
+            if column not in roles or column == options.batch
+        },
+        blocks=blocks,
         id_column=options.id or "sample",
         groups_column=options.groups or "groups",
     )
@@ -90,7 +113,7 @@ def _ask_for_target(name: str, table: RawTable) -> str:
     others = [column for column, cells in table.annotations.items() if cells != table.sample_ids]
     likely = f", such as {listed(others, 10)}" if others else ""
     raise InputError(
-        f"Say where the classes of {name} are: a column with --target{likely}, or a file with "
+        f"Say where the outcome of {name} is: a column with --target{likely}, or a file with "
         f"--labels.{_header_advice(table)}"
     )
 
@@ -101,17 +124,17 @@ def _header_advice(table: RawTable) -> str:
     return " The first line must be a header, but it holds numbers." if is_numbers else ""
 
 
-def _roles(table: RawTable, target: str, options: ReadOptions) -> dict[str, str]:
+def _roles(table: RawTable, targets: list[str], options: ReadOptions) -> dict[str, str]:
     """What each column that the options name is used for."""
-    named = [(options.id, "sample ids"), (options.groups, "groups")]
+    named = [(options.batch, "batches"), (options.id, "sample ids"), (options.groups, "groups")]
     named += [(column, "dropped") for column in options.drop]
     named += [(column, "kept as a covariate") for column in options.keep]
     roles = {column: role for column, role in named if column}
-    if target in roles:
-        raise InputError(f"Column {target!r} is the class, so it cannot also be {roles[target]}.")
+    for target in set(targets) & roles.keys():
+        raise InputError(f"Column {target!r} is the outcome, so it cannot also be {roles[target]}.")
     if both := [column for column in options.keep if column in options.drop]:
         raise InputError(f"{listed(both)} is in both --drop and --keep; choose one.")
-    roles = {target: "the class"} | roles
+    roles = dict.fromkeys(targets, "the outcome") | roles
     known = dict.fromkeys([*table.annotations, *table.names])
     for column, role in roles.items():
         if column not in known and not (role == "dropped" and column in table.left_out):
@@ -129,15 +152,17 @@ def _cells(table: RawTable, column: str) -> list[str]:
         return [cell.strip() for cell in table.annotations[column]]
     if table.names.count(column) > 1:
         raise InputError(f"More than one column is called {column!r}; rename all but one.")
-    return column_text(table.X[:, table.names.index(column)])
+    return column_text(dense(table.X[:, [table.names.index(column)]]))
 
 
-def _labelled_rows(target: str, labels: list[str], sample: Callable[[int], str]) -> list[int]:
-    rows = [row for row, label in enumerate(labels) if label not in MISSING_LABELS]
+def _labelled_rows(
+    target: str, labels: list[str], among: list[int], sample: Callable[[int], str]
+) -> list[int]:
+    rows = [row for row in among if labels[row] not in MISSING_LABELS]
     if not rows:
         raise InputError(f"Column {target!r} holds no labels; check --target.")
-    if len(rows) < len(labels):
-        gaps = {row: label for row, label in enumerate(labels) if label in MISSING_LABELS}
+    if len(rows) < len(among):
+        gaps = {row: labels[row] for row in among if labels[row] in MISSING_LABELS}
         spelt = " or ".join(
             quoted(label) if label else "empty" for label in sorted({*gaps.values()})
         )
@@ -154,16 +179,26 @@ def _feature_columns(table: RawTable, roles: dict[str, str], options: ReadOption
     return [column for column, name in enumerate(table.names) if name not in taken]
 
 
-def _values(name: str, X: np.ndarray, rows: list[int], features: list[int]) -> np.ndarray:
+def _named_by_block(table: RawTable, features: list[int]) -> tuple[list[str], dict[str, int]]:
+    if not table.blocks:
+        return [table.names[column] for column in features], {}
+    owners = [block for block, size in table.blocks.items() for _ in range(size)]
+    names = [f"{owners[column]}:{table.names[column]}" for column in features]
+    return names, dict(Counter(owners[column] for column in features))
+
+
+def _values(name: str, X: Matrix, rows: list[int], features: list[int]) -> Matrix:
     is_whole = X.shape == (len(rows), len(features))
+    if is_sparse(X):
+        return canonical_values(X if is_whole else X.tocsr()[rows][:, features])
     copies = (0 if is_whole else X.itemsize) + (8 if X.itemsize > 2 else 4)
     require_memory(copies * len(rows) * len(features), f"Loading {name}", TOO_LARGE)
     return canonical_values(X if is_whole else X[np.ix_(rows, features)])
 
 
-def _refuse_infinities(X: np.ndarray, names: list[str], sample: Callable[[int], str]) -> None:
-    if any(np.isinf(block).any() for block in row_blocks(X)):
-        rows, columns = np.nonzero(np.isinf(X))
+def _refuse_infinities(X: Matrix, names: list[str], sample: Callable[[int], str]) -> None:
+    if any(np.isinf(block).any() for block in row_blocks(entries(X))):
+        rows, columns = with_entries(X, np.isinf(entries(X))).nonzero()
         raise InputError(
             f"{quoted(names[columns[0]])} is {X[rows[0], columns[0]]} for sample "
             f"{sample(int(rows[0]))}, one of {counted(len(rows), 'infinite value')}; empty such "
@@ -177,10 +212,12 @@ def _informative(table: RawTable, features: list[int]) -> np.ndarray | None:
     return np.flatnonzero(np.isin(features, table.informative))
 
 
-def _left_out(table: RawTable, roles: dict[str, str], target: str) -> dict[str, str]:
+def _left_out(
+    table: RawTable, roles: dict[str, str], targets: list[str], *, is_quiet: bool
+) -> dict[str, str]:
     left_out = dict.fromkeys(table.annotations, "describes the samples") | table.left_out | roles
-    del left_out[target]
-    if text := [column for column, why in left_out.items() if why == TEXT]:
+    left_out = {column: why for column, why in left_out.items() if column not in targets}
+    if not is_quiet and (text := [column for column, why in left_out.items() if why == TEXT]):
         warn(
             f"Left out {counted(len(text), 'column')} of text: {listed(text)}. Code a feature as "
             "numbers, or name such columns with --id, --groups, --keep or --drop."

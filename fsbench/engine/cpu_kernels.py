@@ -1,12 +1,12 @@
 """Fused CPU loops, compiled by Numba on first use and cached. Import this module late."""
 
-import numba
 import numpy as np
 
+from fsbench.core.compiling import compiled
 from fsbench.engine.optimisers import BETA1, BETA2
 
 # Sums may be reordered, so that they vectorise, but NaN and infinity keep their meaning.
-kernel = numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+kernel = compiled(error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
 Sizes = tuple[float, float, float]  # the step, the root's bias correction, and epsilon
 

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fsbench.core.processor import is_intel
 from fsbench.engine.stack import Stack
 
 Activation = Literal["relu", "tanh", "leaky"]
@@ -26,9 +27,10 @@ def product(a: Tensor, b: Tensor, out: Tensor | None = None) -> Tensor:
 
 
 def blas_product(a: Tensor, b: Tensor, out: Tensor | None = None) -> Tensor:
-    """`product`, by NumPy on a CPU. On AMD its OpenBLAS beats torch's MKL: several times over on
-    the few columns of a class layer, up to twice on flat shapes, and by a fifth on large ones."""
-    if not a.is_cpu:
+    """`product`, by NumPy except on Intel, where torch's MKL wins. On AMD its OpenBLAS is faster:
+    several times over on the few columns of a class layer, and by a fifth on large shapes. The
+    rule is fixed, not measured, so that a machine repeats its own results."""
+    if not a.is_cpu or is_intel():
         return torch.bmm(a, b, out=out)
     with np.errstate(all="ignore"):
         result = np.matmul(a.numpy(), b.numpy(), out=None if out is None else out.numpy())
@@ -127,13 +129,3 @@ def activation_backward(delta: Tensor, output: Tensor, activation: Activation) -
     if activation == "tanh":
         return aten.tanh_backward.grad_input(delta, output, grad_input=delta)
     return aten.leaky_relu_backward.grad_input(delta, output, LEAK, True, grad_input=delta)
-
-
-def cross_entropy(logits: Tensor, Y: Tensor) -> Tensor:
-    """Each model's mean cross-entropy, (M,). Y (M, B, C) is one-hot."""
-    return (logits.log_softmax(dim=2) * Y).sum(dim=(1, 2)).div_(-Y.shape[1])
-
-
-def cross_entropy_grad(logits: Tensor, Y: Tensor) -> Tensor:
-    """The gradient of `cross_entropy` at the logits."""
-    return logits.softmax(dim=2).sub_(Y).div_(Y.shape[1])

@@ -13,6 +13,7 @@ from fsbench.core.errors import InputError
 from fsbench.core.memory import GB, require_memory
 from fsbench.core.seeds import derive_seed
 from fsbench.engine.devices import training_on
+from fsbench.engine.heads import CROSS_ENTROPY, Head, head_for
 
 Member = TypeVar("Member")
 Result = TypeVar("Result")
@@ -26,31 +27,34 @@ TOO_LARGE = "Use a narrower network (hidden), a smaller batch_size, or fewer row
 
 @dataclass(frozen=True)
 class Stack:
-    """The training rows of M models. X (M, n, d) is read-only; y (M, n) holds class numbers."""
+    """The training rows of M models. X (M, n, d) is read-only; y is as `head` encodes it."""
 
     X: Tensor
     y: Tensor
-    n_classes: int
+    n_outputs: int
     seeds: Sequence[int]
+    head: Head = CROSS_ENTROPY
 
     @classmethod
     def of(
         cls,
         X: Sequence[np.ndarray],
         y: Sequence[np.ndarray],
-        n_classes: int,
+        n_outputs: int,
         seeds: Sequence[int],
         device: torch.device,
     ) -> Self:
-        return cls(stack_arrays(X, device), stack_arrays(y, device).long(), n_classes, seeds)
+        head = head_for(y[0])
+        encoded = stack_arrays([head.encode(each, each) for each in y], device)
+        return cls(stack_arrays(X, device), encoded, n_outputs, seeds, head)
 
     @property
     def device(self) -> torch.device:
         return self.X.device
 
-    def one_hot(self) -> Tensor:
-        """The labels as (M, n, C)."""
-        return torch.nn.functional.one_hot(self.y, self.n_classes).to(self.X.dtype)
+    def targets(self) -> Tensor:
+        """What the head's loss takes, (M, n, ·); for classes, one-hot labels."""
+        return self.head.targets(self.y, self.n_outputs, self.X.dtype)
 
     def zeros(self, *shape: int) -> Tensor:
         return self.X.new_zeros(len(self.seeds), *shape)

@@ -18,6 +18,7 @@ class ANN(Predictor):
     batch_size: Count | None = None
     starts: Count | None = None
 
+    about = "a neural network with one hidden layer (ANN)"
     stacked: ClassVar[bool] = True
     grid: ClassVar = {"hidden": (100, 250, 500, 1000, 1500)}
 
@@ -30,9 +31,9 @@ class ANN(Predictor):
             starts=self.starts or (1 if is_tall or on_all_features else 3),
         )
 
-    def class_scores(self, cases: Sequence[Case], device: str) -> list[np.ndarray]:
+    def scores(self, cases: Sequence[Case], device: str) -> list[np.ndarray]:
         from fsbench.predictors.ann_stack import Training
 
         assert self.epochs and self.starts  # noqa: PT018
         settings = self.hidden, self.learning_rate, self.epochs, self.batch_size, self.starts
-        return Training(*settings).predict(cases, device)
+        return Training(*settings).predict([case.densified() for case in cases], device)

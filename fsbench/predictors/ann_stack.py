@@ -9,10 +9,11 @@ import torch
 
 from fsbench.core.grouping import map_alike
 from fsbench.core.seeds import derive_seed
-from fsbench.engine.layers import MLP, cross_entropy_grad
+from fsbench.engine.layers import MLP
 from fsbench.engine.loop import Batches, Loop, require_finite
 from fsbench.engine.optimisers import Adam
 from fsbench.engine.stack import Stack, in_stacks, stack_arrays
+from fsbench.outcomes.registry import count_outputs
 from fsbench.predictors.base import Case
 
 ROWS_AT_ONCE = 1024
@@ -30,7 +31,7 @@ class Training:
 
     def predict(self, cases: Sequence[Case], device: str) -> list[np.ndarray]:
         def shape(case: Case) -> tuple[int, ...]:
-            return (*case.X.shape, len(case.X_new), int(case.y.max()))
+            return (*case.X.shape, len(case.X_new), count_outputs(case.y))
 
         return map_alike(partial(self._predict_alike, torch.device(device)), cases, shape)
 
@@ -44,21 +45,21 @@ class Training:
     def _predict_stack(self, device: torch.device, members: Sequence[Start]) -> list[np.ndarray]:
         X, y, X_new = zip(*((case.X, case.y, case.X_new) for case, _ in members), strict=True)
         seeds = [derive_seed(case.seed, "start", start) for case, start in members]
-        net = self.train(Stack.of(X, y, int(y[0].max()) + 1, seeds, device))
+        net = self.train(stack := Stack.of(X, y, count_outputs(y[0]), seeds, device))
         require_finite(net.weights[-1])
         parts = stack_arrays(X_new, device).split(ROWS_AT_ONCE, dim=1)
         logits = torch.cat([net.forward(x) for x in parts], dim=1)
         # In float64, or confident predictions would all tie at 1 and spoil the AUC.
-        return list(logits.double().softmax(dim=2).cpu().numpy())
+        return list(map(stack.head.decode, logits.double().cpu().numpy(), y))
 
     def train(self, stack: Stack) -> MLP:
-        net = MLP.start(stack, (stack.X.shape[2], self.hidden, stack.n_classes), "fan_in")
+        net = MLP.start(stack, (stack.X.shape[2], self.hidden, stack.n_outputs), "fan_in")
         optimiser = Adam(net.params, net.grads, self.learning_rate, amsgrad=True)
-        batches, Y = Batches(stack, self.batch_size, self.epochs), stack.one_hot()
+        batches, Y = Batches(stack, self.batch_size, self.epochs), stack.targets()
 
         def epoch() -> None:
             for x, y in batches.epoch(stack.X, Y):
-                net.backward(cross_entropy_grad(net.forward(x), y))
+                net.backward(stack.head.grad(net.forward(x), y))
                 optimiser.step()
 
         Loop(epoch, stack.device).run(self.epochs)

@@ -10,6 +10,7 @@ import numpy as np
 
 from fsbench.core.errors import InputError
 from fsbench.core.seeds import digest, generator
+from fsbench.outcomes.registry import outcome_of
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def hold_out(
     y: np.ndarray, groups: np.ndarray | None, share: float, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rows kept and rows held out. A class with two rows (or groups) or more is on both sides."""
-    rng = generator(seed, "hold out", len(y))
+    y, rng = outcome_of(y).strata(y, groups), generator(seed, "hold out", len(y))
     unit_of_row, strata = _shuffled_strata(y, groups, rng)
     sizes = np.array([len(units) for units in strata])
     # Largest remainders, so that every repeat has the same number of rows and can share a stack.
@@ -82,6 +83,7 @@ def folds(
     y: np.ndarray, groups: np.ndarray | None, count: int, seed: int
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """Rows kept and rows held out for each of up to `count` folds of cross-validation."""
+    y = outcome_of(y).strata(y, groups)
     unit_of_row, strata = _shuffled_strata(y, groups, generator(seed, "folds"))
     # The only unit of a class is never held out: no model could predict it.
     dealt = np.array([unit for units in strata if len(units) > 1 for unit in units], dtype=int)

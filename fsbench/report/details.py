@@ -1,26 +1,35 @@
 """The tables behind the scoreboard: the details of each data set, mean ranks and panels."""
 
+import math
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
-from fsbench.analysis.cells import Cell, standings
+from fsbench.analysis.cells import Cell
+from fsbench.analysis.comparisons import against_reference, is_planted
 from fsbench.analysis.consensus import consensus, frequencies
-from fsbench.analysis.outline import MeanRanks, Outline, deciding_metric, distinct
+from fsbench.analysis.outline import MeanRanks, Outline, distinct
+from fsbench.analysis.statistics import Estimate
 from fsbench.data.dataset import Dataset
 from fsbench.report.document import Column, Entry, Table, number_column, text_column
 from fsbench.report.phrases import (
     MISSING,
     classifier_name,
     listing,
-    metric_name,
+    metric_heading,
     number,
     p_clause,
     p_value,
     percent,
+    score,
+    score_span,
     seconds,
-    span,
 )
 
+RECOVERY = {
+    "fdr": ("False (%)", ""),
+    "power_forgiving": ("Power (%)", "Stand-ins forgiven"),
+    "fdr_forgiving": ("False (%)", "Stand-ins forgiven"),
+}
 NOT_BY_MERIT = {
     "a random tie-break chose": attrgetter("tied"),
     "were filled in because the method chose too few": attrgetter("filled"),
@@ -28,48 +37,60 @@ NOT_BY_MERIT = {
 
 
 def detail_table(outline: Outline, data: Dataset) -> Table:
-    metric = deciding_metric(data)
+    metric, sizes = (
+        outline.metric(data.name),
+        dict.fromkeys([*outline.featured_sizes(data.name), 0]),
+    )
     cells = [
         cell
-        for top in outline.featured_sizes(data.name)
-        for cell in sorted(outline.selectors(data.name, top), key=lambda cell: -cell.mean(metric))
-    ] + outline.all_features(data.name)
-    standing_of = standings(cells, metric)
-    p = [p_value(standing_of[c].p_holm) if c in standing_of else MISSING for c in cells]
-    stabilities = [cell.stability for cell in cells]
-    intervals = (cell.interval(metric) for cell in cells)
-    scored = f"{metric_name(metric).capitalize()} (%)"
+        for top in sizes
+        for cell in sorted(outline.selectors(data.name, top), key=lambda cell: -cell.merit())
+    ] + outline.yardsticks(data.name)
+    lead_of = against_reference(cells, outline.results.reference)
+    gaps = [lead_of[c].gap if c in lead_of else Estimate(math.nan) for c in cells]
     columns = [
-        number_column(scored, (percent(cell.mean(metric)) for cell in cells)),
-        number_column("95% CI", (span(100 * a, 100 * b, ".1f") for a, b in intervals)),
-        number_column("p (Holm)", p),
-        number_column("Jaccard", (number(cell.jaccard) for cell in cells)),
-        number_column("Nogueira", (number(it.value, "z.2f") for it in stabilities)),
-        number_column("95% CI", (span(it.low, it.high, "z.2f") for it in stabilities)),
+        number_column(metric_heading(metric), (score(cell.mean(), metric) for cell in cells)),
+        number_column("95% CI", (score_span(*cell.interval(), metric) for cell in cells)),
+    ]
+    if lead_of:
+        to = f"Against {next(iter(lead_of.values())).reference.label}"
+        columns += [
+            number_column("Gap", (score(it.value, metric, "+") for it in gaps), to),
+            number_column("95% CI", (score_span(it.low, it.high, metric) for it in gaps), to),
+            number_column("p (Holm)", (p_value(it.p) for it in gaps), to),
+        ]
+    if is_planted(cells):
+        columns += [
+            number_column(heading, (percent(cell.mean(name)) for cell in cells), group)
+            for name, (heading, group) in RECOVERY.items()
+        ]
+    else:
+        columns.append(
+            number_column("Stability", (number(c.stability.value, "z.2f") for c in cells))
+        )
+    columns.append(
         number_column(
             "Time (s)", (seconds(c.seconds) if c.is_selection else MISSING for c in cells)
-        ),
-    ]
+        )
+    )
     notes = []
     if data.informative is not None:
         found = (number(cell.true_found, ".1f") for cell in cells)
         columns.append(number_column(f"True of {len(data.informative)}", found))
     for what, count_of in NOT_BY_MERIT.items():
-        if some := [c for c in cells if count_of(c) >= 0.05 and c.run.method != "random"]:
+        if some := [c for c in cells if count_of(c) >= 0.05 and not c.is_random]:
             counts = listing(f"{count_of(c):.1f} of {c.top} for {c.label}" for c in some)
             notes.append(f"Features that {what}, on average: {counts}.")
     if len({cell.repeats for cell in cells}) > 1:
         columns.append(number_column("Repeats", (str(cell.repeats) for cell in cells)))
     stubs = [
-        number_column("K", (str(cell.top) for cell in cells)),
-        text_column("Method", (cell.label for cell in cells)),
+        number_column("K", (f"{cell.size:g}" for cell in cells)),
+        text_column(
+            "Method", (c.label + ", own set" * (c.is_selection and not c.top) for c in cells)
+        ),
     ]
-    return Table(
-        f"{data.name}: the selectors in detail, {classifier_name(outline.classifiers)}",
-        stubs,
-        columns,
-        notes,
-    )
+    scored_by = "" if is_planted(cells) else f", {classifier_name(outline.classifiers)}"
+    return Table(f"{data.name}: the selectors in detail{scored_by}", stubs, columns, notes)
 
 
 def rank_table(rankings: Sequence[MeanRanks], labels: Iterable[str]) -> Table:
@@ -100,7 +121,7 @@ def panel_table(cells: Sequence[Cell], seed: int) -> Table:
     )
     for cell in cells:
         panel, _ = consensus(cell.selections, top, seed)
-        share = frequencies(cell.selections, top)
+        share = frequencies(cell.panels, data.shape[1])
         entries = [Entry(data.feature_names[j], aside=f"{share[j]:.0%}") for j in panel]
         columns.append(Column(cell.label, entries, is_text=True))
     ranks = number_column("Rank", map(str, range(1, top + 1)))

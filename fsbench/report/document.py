@@ -17,6 +17,9 @@ class Entry:
     bold: bool = False
     marks: str = ""  # set as a superscript, and explained in the table's notes
     aside: str = ""  # set after it, in brackets
+    # For a table in a file of its own: the deviation over the repeats, and the number for a mean.
+    spread: str = field(default="", compare=False)
+    value: float | None = field(default=None, compare=False)
 
     @property
     def hangs(self) -> bool:
@@ -38,6 +41,7 @@ class Table:
     stubs: Sequence[Column]  # they name the rows, and every part of a split table repeats them
     columns: Sequence[Column]
     notes: Sequence[str] = field(default_factory=list)
+    rows_are_sets: bool = False  # then a mean row has a meaning; else a mean column has
 
     @property
     def all_columns(self) -> list[Column]:

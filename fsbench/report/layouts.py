@@ -2,19 +2,22 @@
 
 from dataclasses import dataclass, replace
 
+from fsbench.analysis.comparisons import is_planted
 from fsbench.analysis.outline import Outline, featured
 from fsbench.report import details
 from fsbench.report.document import Block, Bullets, Folded, Heading, Paragraph, Table
-from fsbench.report.figures.gallery import Gallery, panel_names
+from fsbench.report.figures.gallery import panel_names
+from fsbench.report.figures.saving import Gallery
 from fsbench.report.methods_text import methods_section, provenance
 from fsbench.report.papers import bfs_tables, sabce_tables
 from fsbench.report.papers.published import data_title, paper_table
 from fsbench.report.scoreboard import scoreboards
+from fsbench.report.verdict import Section
 
 DETAILS = (
-    "The p-values compare each selector with the best at its K. Jaccard and Nogueira measure how "
-    "alike the repeats' panels are; Nogueira's is 0 for random panels. Time is for one fit, on a "
-    "CPU in seconds of one core."
+    "A gap is to the reference on the same splits, and its p-value is adjusted for the other "
+    "selectors. Stability is Nogueira's: 1 if the repeats' panels are the same, and 0 for random "
+    "ones. Time is for one fit, on a CPU in seconds of one core."
 )
 
 
@@ -28,7 +31,7 @@ class MainPart:
 
 def main_part(outline: Outline) -> MainPart:
     match outline.results.layout:
-        case "comparison":
+        case "comparison" | "arena":
             return _comparison(outline)
         case "bfs":
             return _bfs(outline)
@@ -36,20 +39,19 @@ def main_part(outline: Outline) -> MainPart:
 
 
 def compose(
-    outline: Outline, verdict: list[str], main: MainPart, gallery: Gallery, command: str
+    outline: Outline, verdict: list[Section], main: MainPart, gallery: Gallery, command: str
 ) -> list[Block]:
     blocks: list[Block] = [
         Heading(f"Feature selection: {outline.results.name}", 1),
         Heading("Verdict"),
-        Bullets(verdict),
+        *(block for heading, lines in verdict for block in (Heading(heading, 3), Bullets(lines))),
         *main.blocks,
-        *gallery.pick("accuracy", "intervals", "fronts"),
+        *gallery.pick("gaps", "intervals", "accuracy", "sweep", "fronts"),
     ]
     if outline.rankings:
         ranks = details.rank_table(outline.rankings, outline.labels)
         blocks += [Heading("Across the data sets"), ranks, *gallery.pick("ranks")]
     if outline.datasets:
-        blocks += [Heading("Stability and time"), *gallery.pick("stability", "time", "overlap")]
         blocks += [Heading("Each data set"), Paragraph(DETAILS)]
     for data, figure in zip(outline.datasets, panel_names(outline).values(), strict=True):
         blocks += [Heading(data_title(data.name), 3), details.detail_table(outline, data)]
@@ -57,15 +59,18 @@ def compose(
         blocks += [
             Folded(details.panel_table(outline.selectors(data.name, top), outline.results.seed))
             for top in outline.featured_sizes(data.name)
+            if top and not is_planted(outline.cells)
         ]
+    if pictures := gallery.pick("stability", "time", "overlap"):
+        blocks += [Heading("Stability and time"), *pictures]
     return blocks + methods_section(outline, command)
 
 
 def _comparison(outline: Outline) -> MainPart:
     boards = scoreboards(outline.results, outline.measured, outline.data_names)
-    wide = [board.by_data_set(outline.labels) for board in boards]
+    wide = [board.for_page(outline.labels) for board in boards]
     narrow = [board.for_terminal(outline.labels) for board in boards]
-    return MainPart([Heading("Accuracy"), *_with_footnote(outline, wide)], narrow)
+    return MainPart([Heading("Scores"), *_with_footnote(outline, wide)], narrow)
 
 
 def _paper(outline: Outline) -> MainPart:

@@ -3,28 +3,29 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from fsbench.analysis.comparisons import is_planted, pairs_rows
 from fsbench.analysis.outline import Outline, distinct
 from fsbench.core.grouping import grouped
 from fsbench.core.wording import counted
+from fsbench.data.inspection import outcome_words
+from fsbench.predictors.registry import PREDICTORS
+from fsbench.prepare.steps import phrase
 from fsbench.report.document import Block, Bullets, Command, Heading, Paragraph
 from fsbench.report.papers.published import data_title
-from fsbench.report.phrases import listing, sentence
+from fsbench.report.phrases import classifier_name, listing, sentence
+from fsbench.study.cuts import RANDOM_PANELS, Draws
 from fsbench.study.results import Results, Run
 
 NOT_VERSIONS = ("device", "hardware")
 NOT_SETTINGS = ("k", "random_state", "device")
 MOST_VALUES = 4
-CLASSIFIERS = {
-    "ann": "a neural network with one hidden layer (ANN)",
-    "rf": "a random forest (RF)",
-    "xgb": "XGBoost (XGB)",
-    "svc": "a support vector classifier with an RBF kernel (SVC)",
-}
 
 
 def provenance(results: Results) -> str:
     """The seed, devices and versions behind the stored cells, which may be of several ages."""
-    environments = [part.environment for run in results.runs for part in run.parts]
+    environments = [
+        part.environment for run in results.runs for part in run.parts if part.environment
+    ]
     if not environments:
         return f"Seed {results.seed}."
     devices = sorted(
@@ -54,7 +55,7 @@ def methods_section(outline: Outline, command: str) -> list[Block]:
             Heading("Parameters and citations", 3),
             Bullets(
                 [_describe_selector(same) for same in by_label if same[0].selects]
-                + [_describe_classifier(name, runs) for name in outline.results.classifiers]
+                + [_describe_classifier(name, runs) for name in outline.results.classifiers if name]
             ),
         ]
     return [*blocks, Heading("To rebuild this report", 3), Command(command)]
@@ -62,16 +63,25 @@ def methods_section(outline: Outline, command: str) -> list[Block]:
 
 def _protocol(outline: Outline, runs: Sequence[Run]) -> str:
     repeats = listing(sorted({cell.repeats for cell in outline.measured}), "or")
-    classifiers = listing(CLASSIFIERS.get(name, name) for name in outline.results.classifiers)
+    classifiers = listing(
+        PREDICTORS[n].about if n in PREDICTORS else n for n in outline.results.classifiers
+    )
     features = f"top {listing(outline.sizes, 'or')} features" if outline.sizes else "features"
     sentences = [
         f"Feature selection was evaluated with fsbench on {listing(r.data.name for r in runs)}.",
-        f"Each data set was split at random {'once' if repeats == '1' else f'{repeats} times'}, "
-        "stratified by class, and every method saw the same splits.",
-        "Mean imputation, scaling and feature selection were fitted on the training rows of each "
-        f"split. That split's {features} were then used to train {classifiers}, and scored on its "
-        "test rows.",
+        runs[0].protocol.sentence.format("once" if repeats == "1" else f"{repeats} times"),
+        *outline.results.notes,
+        *(preparation_sentence(steps) for steps in {tuple(run.steps) for run in runs} if steps),
     ]
+    if not is_planted(outline.cells):
+        sentences.append(
+            "Mean imputation, scaling and feature selection were fitted on the training rows of "
+            f"each split. That split's {features} were then used to train {classifiers}, and "
+            "scored "
+            "on its test rows."
+        )
+    if any(isinstance(cell.cut, Draws) for cell in outline.cells):
+        sentences.append(f"The random control is the mean of {RANDOM_PANELS} panels in each split.")
     shortcuts = ((shortcut, run) for run in runs for shortcut in run.shortcuts)
     for shortcut, pairs in grouped(shortcuts, lambda pair: pair[0]).items():
         labels, names = listing(r.label for _, r in pairs), listing(r.data.name for _, r in pairs)
@@ -79,28 +89,48 @@ def _protocol(outline: Outline, runs: Sequence[Run]) -> str:
     return " ".join([*sentences, provenance(outline.results)])
 
 
+def preparation_sentence(steps: Sequence[str]) -> str:
+    return (
+        f"Values were prepared by {', and then '.join(map(phrase, steps))}, fitted on training "
+        "rows only."
+    )
+
+
 def _statistics(outline: Outline) -> str:
-    if all(cell.repeats == 1 for cell in outline.cells):
-        text = "One split gives no interval, no paired test and no measure of stability."
+    if is_planted(outline.cells):
+        text = "Trials are independent, so intervals (95%) and paired tests use Student's t."
+    elif all(map(pairs_rows, outline.cells)):
+        text = (
+            "Paired tests and their 95% intervals resample the rows, or groups, of the one test "
+            "set."
+        )
+    elif all(cell.repeats == 1 for cell in outline.cells):
+        return "One split gives no interval, no paired test and no measure of stability."
     else:
         text = (
-            "Intervals (95%) and paired two-sided tests use the corrected resampled t statistic "
-            "(Nadeau and Bengio, 2003), since the splits overlap. For each data set and panel "
-            "size, each selector was tested against the one with the highest mean, and these "
-            "p-values were adjusted together (Holm, 1979). Stability is the mean pairwise Jaccard "
-            "index of the panels, and the measure of Nogueira, Sechidis and Brown (2018)."
+            "Intervals (95%) and paired tests use the corrected resampled t statistic (Nadeau and "
+            "Bengio, 2003), since the splits overlap, and no interval of a share is narrower than "
+            "Wilson's. Stability is the measure of Nogueira, Sechidis and Brown (2018). The best "
+            "score was corrected for having been picked, after Tsamardinos et al. (2018)."
         )
-    if outline.rankings:
-        text += " Mean ranks across data sets were compared by the tests of Friedman and Nemenyi."
+    text += (
+        f" At each panel size every selector was tested against {outline.results.reference}, and "
+        "against the best; each of these families of p-values was adjusted (Holm, 1979)."
+    )
+    if len(outline.independent) > 1:
+        text += (
+            " Across data sets the paired gaps were tested by signed ranks, or with few sets by t."
+        )
     return text
 
 
 def _describe_data(run: Run) -> str:
-    data, (n, d) = run.data, run.data.X.shape
+    data, (n, d) = run.data, run.data.shape
     parts = "training:validation:test" if run.shares.validation else "training:test"
     text = (
         f"Data set {data_title(data.name)}: {counted(n, 'sample')}, {counted(d, 'feature')}, "
-        f"{len(data.class_names)} classes; split {run.shares} ({parts})"
+        + (outcome_words(data) if len(data.y) else "an outcome that was not stored")
+        + f"; split {run.shares} ({parts})" * (run.shares.train < 1)
     )
     if data.groups is not None:
         text += ", with no group on both sides"
@@ -122,7 +152,7 @@ def _describe_classifier(name: str, runs: Sequence[Run]) -> str:
         if classifier == name
         for evaluation in evaluations
     )
-    return f"Classifier {name.upper()}: {_settings(fitted)}."
+    return f"Classifier {classifier_name([name])}: {_settings(fitted)}."
 
 
 def _settings(fitted: Iterable[Mapping[str, Any]]) -> str:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from fsbench.outcomes.base import Metric
+
 MISSING = "–"
 
 
@@ -43,10 +45,39 @@ def sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
-def metric_name(metric: str) -> str:
-    return metric.replace("_", " ")
+def score(value: float, metric: Metric, sign: str = "") -> str:
+    """Without its unit. `sign` is "+" for a difference."""
+    if metric.is_percent:
+        return number(100 * value, f"{sign}z.1f")
+    return number(value, f"{sign}z.3f" if abs(value) < 10 else f"{sign}z,.1f")
+
+
+def with_unit(value: float, metric: Metric) -> str:
+    return score(value, metric) + "%" * metric.is_percent
+
+
+def difference(value: float, metric: Metric, sign: str = "") -> str:
+    return score(value, metric, sign) + " points" * metric.is_percent
+
+
+def score_span(low: float, high: float, metric: Metric, sign: str = "") -> str:
+    return (
+        MISSING if math.isnan(low) else f"{score(low, metric, sign)} to {score(high, metric, sign)}"
+    )
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def metric_heading(metric: Metric) -> str:
+    return capitalised(metric.title) + " (%)" * metric.is_percent
+
+
+def size_label(top: int) -> str:
+    return f"K = {top}" if top else "Own set"
 
 
 def classifier_name(classifiers: Iterable[str]) -> str:
-    names = [name.upper() for name in classifiers]
+    names = [name if ":" in name else name.upper() for name in classifiers]
     return names[0] if len(names) == 1 else f"mean of {listing(names)}"

@@ -8,18 +8,24 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from fsbench.core.errors import InputError, warn
+from fsbench.core.matrices import dense, in_its_form, is_sparse
 from fsbench.core.parameters import Count, checked
 from fsbench.core.ranking import elbow
 from fsbench.core.threads import one_thread
+from fsbench.outcomes.registry import EVERY_OUTCOME
 from fsbench.prepare.scaling import Scale
+from fsbench.selectors.inputs import coded_outcome, is_structured, require_variation
 from fsbench.selectors.problem import Problem, Ranking
 
 DEFAULT_K = 10
-FLOATS = (np.float64, np.float32)
+FEATURES: dict[str, Any] = {
+    "dtype": (np.float64, np.float32),
+    "ensure_all_finite": "allow-nan",
+    "accept_sparse": "csr",
+}
 
 
 @dataclass_transform(eq_default=False, kw_only_default=True)
@@ -35,12 +41,17 @@ class Selector(SelectorMixin, BaseEstimator):
     _: KW_ONLY
     scale: Scale = "standard"
     random_state: Any = None
+    outcome: Literal["classes", "continuous", "survival"] = "classes"
 
     # Raise it whenever a change to the code or to a shape rule changes results.
     revision: ClassVar[int] = 1
     # `prefix`: only the first k are ordered. `per_k`: the fit serves this k alone.
     ranking: ClassVar[Literal["full", "prefix", "per_k"]] = "full"
     has_scores: ClassVar[bool] = True  # false where the scores only encode an order
+    outcomes: ClassVar[tuple[str, ...]] = EVERY_OUTCOME
+    takes_sparse: ClassVar[bool] = False
+    uses_covariates: ClassVar[bool] = False  # whether it selects given them
+    has_own_set: ClassVar[bool] = False  # whether its details hold a `support` of its own size
     citation: ClassVar[str] = ""
     family: ClassVar[str] = ""  # whose parameters in the catalogue apply
     grid: ClassVar[Mapping[str, Sequence[Any]]] = {}  # what --tune samples
@@ -59,14 +70,18 @@ class Selector(SelectorMixin, BaseEstimator):
         with one_thread():
             return [self._settled(problem)._rank(problem) for problem in problems]
 
-    def _shape_rules(self, n: int, d: int, n_classes: int) -> dict[str, Any]:
+    def _shape_rules(self, n: int, d: int, n_outputs: int) -> dict[str, Any]:
         """Values for the parameters left at None."""
         return {}
+
+    def _rules(self, problem: Problem) -> dict[str, Any]:
+        """Override this where those values follow more than the shape."""
+        return self._shape_rules(*problem.shape)
 
     def _settled(self, problem: Problem) -> Self:
         """A copy with checked parameters, the shape rules applied, and k at most d."""
         params = checked(type(self), self.get_params(deep=False))
-        rules = self._shape_rules(*problem.shape)
+        rules = self._rules(problem)
         params |= {name: value for name, value in rules.items() if params[name] is None}
         if params["k"] != "elbow":
             params["k"] = min(params["k"] or DEFAULT_K, problem.X.shape[1])
@@ -76,11 +91,16 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, *, groups: Any = None, validation: Any = None) -> Self:
         """Rank the features. X may hold NaN; `validation` is a pair (X, y) of held-out rows."""
-        X, y = validate_data(self, X, y, dtype=FLOATS, ensure_all_finite="allow-nan")
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError(f"y has only one class, {y[0]!r}; at least two are needed.")
+        if is_structured(y):
+            X = validate_data(self, X, **FEATURES)
+            check_consistent_length(X, y)
+        else:
+            X, y = validate_data(self, X, y, **FEATURES)
+        y, classes = coded_outcome(y, self.outcome)
+        require_variation(y, classes)
+        self.__dict__.pop("classes_", None)
+        if classes is not None:
+            self.classes_ = classes
         if groups is not None:
             if len(groups) != len(y):
                 raise InputError(
@@ -88,13 +108,21 @@ class Selector(SelectorMixin, BaseEstimator):
                 )
             groups = np.unique(groups, return_inverse=True)[1]
         if validation is not None:
-            if not np.isin(validation[1], self.classes_).all():
+            held, held_classes = coded_outcome(validation[1], self.outcome)
+            if classes is not None and not np.isin(validation[1], classes).all():
                 raise InputError(
                     "The validation rows hold a class that y lacks; remove those rows."
                 )
-            validation = self._rows(validation[0]), np.searchsorted(self.classes_, validation[1])
+            if classes is not None and held_classes is not None:
+                held = np.searchsorted(classes, held_classes)[held]
+            validation = dense(self._rows(validation[0])), held
+        X = (
+            in_its_form(X)
+            if self.takes_sparse
+            else dense(X, f"{type(self).__name__}, on a dense table,")
+        )
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        problem = Problem.prepare(X, codes, seed, self.scale, groups, validation)
+        problem = Problem.prepare(X, y, seed, self.scale, groups, validation)
         (result,) = self._rank_all([problem])
         self.order_, _ = result.order(problem)
         self.feature_importances_ = result.importances(problem)
@@ -105,11 +133,13 @@ class Selector(SelectorMixin, BaseEstimator):
         return self
 
     def _rows(self, X: Any) -> np.ndarray:
-        return validate_data(self, X, reset=False, dtype=FLOATS, ensure_all_finite="allow-nan")
+        return validate_data(self, X, reset=False, **FEATURES)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         k = elbow(self.feature_importances_) if self.k == "elbow" else self.k or DEFAULT_K
+        if self.k is None and self.has_own_set:
+            return np.isin(np.arange(self.n_features_in_), self.details_["support"])
         return np.isin(np.arange(self.n_features_in_), self.order_[:k])
 
     def transform(self, X: Any) -> Any:
@@ -120,11 +150,14 @@ class Selector(SelectorMixin, BaseEstimator):
             return reduced.fillna(dict(zip(reduced.columns, means, strict=True)))
         if isinstance(reduced, np.ndarray) and reduced.dtype.kind == "f":
             return np.where(np.isnan(reduced), means.astype(reduced.dtype), reduced)
+        if is_sparse(reduced) and reduced.dtype.kind == "f":
+            reduced = reduced.tocsr()
+            np.copyto(reduced.data, means[reduced.indices], where=np.isnan(reduced.data))
         return reduced
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

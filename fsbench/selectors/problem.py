@@ -6,8 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from fsbench.core.matrices import Matrix
 from fsbench.core.ranking import order_features
-from fsbench.prepare.scaling import Scale, Scaler
+from fsbench.outcomes.base import Outcome
+from fsbench.outcomes.registry import count_outputs, outcome_of
+from fsbench.prepare.implicit import without
+from fsbench.prepare.scaling import Scale, Scaler, covariate_basis
 from fsbench.protocols.splitting import hold_out
 
 
@@ -15,19 +19,21 @@ from fsbench.protocols.splitting import hold_out
 class Problem:
     """The training rows of one fit, imputed and scaled. Test rows never get here."""
 
-    X: np.ndarray  # (n, d) float32; do not write to it
-    y: np.ndarray  # (n,) int64; every class number from 0 to n_classes - 1 occurs
+    X: Matrix  # (n, d) float32, or Implicit for a selector that takes it; do not write to it
+    y: np.ndarray  # of classes, every number from 0 to the largest occurs
     seed: int
     scaler: Scaler
     groups: np.ndarray | None = None
     validation: tuple[np.ndarray, np.ndarray] | None = None  # X and y, scaled like the rest
     # This fit's own values of the selector's `stackable` parameters.
     overrides: Mapping[str, Any] = field(default_factory=dict)
+    covariates: np.ndarray | None = None  # in their own units
+    blocks: tuple[int, ...] = ()  # the number of features in each, if there are several
 
     @classmethod
     def prepare(
         cls,
-        X: np.ndarray,
+        X: Matrix,
         y: np.ndarray,
         seed: int,
         scale: Scale = "standard",
@@ -50,14 +56,32 @@ class Problem:
         validation = (X[held], y[held]) if len(held) else (X, y)
         return replace(self, X=X[kept], y=y[kept], groups=groups, validation=validation)
 
+    def in_bins(self) -> Self:
+        """With classes in place of any other outcome."""
+        return replace(self, y=self.outcome.bins(self.y))
+
+    def adjusted(self) -> tuple[Matrix, np.ndarray]:
+        """The centred features and the outcome's residuals, less what the covariates explain."""
+        X, residuals = self.X, self.outcome.residuals(self.y)
+        if self.scaler.scale == "none":
+            X = without(X, np.full((len(X), 1), len(X) ** -0.5))
+        if self.covariates is None:
+            return X, residuals
+        basis = covariate_basis(self.covariates)
+        return without(X, basis), without(residuals, basis)
+
     @property
-    def n_classes(self) -> int:
-        return int(self.y.max()) + 1
+    def outcome(self) -> Outcome:
+        return outcome_of(self.y)
+
+    @property
+    def n_outputs(self) -> int:
+        return count_outputs(self.y)
 
     @property
     def shape(self) -> tuple[int, int, int]:
-        """Rows, features and classes."""
-        return (self.X.shape[0], self.X.shape[1], self.n_classes)
+        """Rows, features and outputs."""
+        return (self.X.shape[0], self.X.shape[1], self.n_outputs)
 
 
 @dataclass(frozen=True)

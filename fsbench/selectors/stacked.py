@@ -7,11 +7,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from fsbench.core.errors import warn
 from fsbench.core.grouping import map_alike
 from fsbench.engine.devices import resolve_devices
 from fsbench.engine.stack import Stack, in_stacks
 from fsbench.selectors.base import Selector
 from fsbench.selectors.problem import Problem, Ranking
+
+LARGEST_RATE = 0.5  # Adam moves every weight by about the rate each step, and weights start under 1
 
 
 class StackedSelector(Selector):
@@ -23,7 +26,7 @@ class StackedSelector(Selector):
         """One ranking for each of the like-shaped problems, whose training rows are `stack`."""
         raise NotImplementedError
 
-    def _model_bytes(self, n: int, d: int, n_classes: int) -> float:
+    def _model_bytes(self, n: int, d: int, n_outputs: int) -> float:
         """About the memory that one model of the stack needs, with its rows."""
         raise NotImplementedError
 
@@ -33,11 +36,16 @@ class StackedSelector(Selector):
 
     def _per_model(self, name: str, stack: Stack, problems: Sequence[Problem]) -> Tensor:
         """A stackable parameter, as (M, 1, 1)."""
-        by_rule: Any = self._shape_rules(*problems[0].shape).get(name)
+        by_rule: Any = self._rules(problems[0]).get(name)
         values = [p.overrides.get(name, getattr(self, name)) for p in problems]
         return stack.column([by_rule if value is None else value for value in values])
 
     def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
+        if (rate := getattr(self, "learning_rate", None)) and rate >= LARGEST_RATE:
+            warn(
+                f"A learning_rate of {rate:g} makes training diverge, so the ranking is little "
+                "better than chance; lower it."
+            )
         return map_alike(
             lambda alike: self._settled(alike[0])._rank_alike(alike),
             problems,
@@ -51,4 +59,4 @@ class StackedSelector(Selector):
 
     def _stack_and_rank(self, problems: Sequence[Problem], device: torch.device) -> list[Ranking]:
         X, y, seeds = zip(*((p.X, p.y, p.seed) for p in problems), strict=True)
-        return self._rank_stack(Stack.of(X, y, problems[0].n_classes, seeds, device), problems)
+        return self._rank_stack(Stack.of(X, y, problems[0].n_outputs, seeds, device), problems)

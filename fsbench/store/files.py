@@ -11,12 +11,13 @@ from typing import Any
 import h5py
 import numpy as np
 
-from fsbench.core.errors import InputError, warn
+from fsbench.core.errors import InputError, RunError, warn
 from fsbench.core.files import write_file
 from fsbench.core.seeds import digest
 from fsbench.store.keys import Kind
 
 FORMAT_VERSION = 1
+NEWER = "Some stored records come from a newer fsbench, and are left out; upgrade to use them."
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ class Store:
             image = io.BytesIO(path.read_bytes())
         except (FileNotFoundError, NotADirectoryError):
             return None
+        except OSError as error:
+            raise RunError(
+                f"Cannot read {path}: {error.strerror}; check its permissions."
+            ) from None
         try:
             with h5py.File(image, "r") as file:
                 version = int(file.attrs["format_version"])
@@ -64,9 +69,10 @@ class Store:
                     return RawRecord(kind, key, json.loads(about), arrays)
         except Exception:  # h5py answers damage with many kinds of error
             aside = path.with_suffix(".damaged")
-            with suppress(FileNotFoundError):  # another command got there first
+            with suppress(OSError):  # the store is read-only, or another command got there first
                 path.replace(aside)
-            warn(f"A stored record was damaged and is set aside as {aside}; it will be recomputed.")
+            fate = f"set aside as {aside}" if aside.exists() else f"passed over: {path}"
+            warn(f"A stored record was damaged, so it counts as missing and is {fate}.")
             return None
         raise InputError(
             f"{path} has format version {version}, from a newer fsbench than this one, which reads "
@@ -74,9 +80,29 @@ class Store:
         )
 
     def records(self, kind: Kind) -> Iterator[RawRecord]:
+        """All that this release can read; a newer one's are passed over, with a warning."""
         for path in sorted((self.folder / kind).glob("[!.]*.h5")):
-            if record := self.read(kind, path.stem):
-                yield record
+            try:
+                if record := self.read(kind, path.stem):
+                    yield record
+            except InputError:
+                warn(NEWER)
+
+    def write_card(self, fields: Mapping[str, Any]) -> None:
+        """A card only spares a later report the data file, so failing to write one is no fault."""
+        name = f"{fields['digests'][0]}-{digest(fields)[:8]}.json"
+        with suppress(RunError):
+            if not (path := self.folder / "cards" / name).exists():
+                write_file(path, json.dumps(fields))
+
+    def card_paths(self, data: str = "*") -> list[Path]:
+        return sorted(self.folder.glob(f"cards/{data}-*.json"), key=lambda p: p.stat().st_mtime)
+
+    def cards(self, data: str) -> Iterator[dict[str, Any]]:
+        """Those of the data with this digest, oldest first."""
+        for path in self.card_paths(data):
+            with suppress(OSError, ValueError):
+                yield json.loads(path.read_bytes())
 
 
 def _read_array(file: h5py.File, name: bytes) -> np.ndarray:

@@ -5,7 +5,7 @@ from that default, so that older stores are reused.
 """
 
 from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, field, fields
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -61,12 +61,13 @@ class Inputs:
     revision: int | str
     seed: int
     params: Mapping[str, Any]
+    prepare: Any = field(default=None, kw_only=True)  # the steps and the blocks
 
     kind: ClassVar[Kind]
 
     def stated(self) -> dict[str, Any]:
-        values = ((field, getattr(self, field.name)) for field in fields(self))
-        return {field.name: value for field, value in values if value != field.default}
+        values = ((each, getattr(self, each.name)) for each in fields(self))
+        return {each.name: value for each, value in values if value != each.default}
 
     @cached_property
     def key(self) -> str:
@@ -78,6 +79,9 @@ class SelectionInputs(Inputs):
     method: str
     k: int | None  # None where one fit serves every size
     tuning: Mapping[str, Any] | None
+    covariates: str | None = None  # where they reach the method or its tuning
+    blocks: Any = None
+    centred: bool = False  # unscaled columns far from zero are centred
 
     kind = "selections"
 
@@ -90,5 +94,7 @@ class EvaluationInputs(Inputs):
     covariates: str
     classifier: str
     tuned: bool
+    tuned_by: str | None = None  # a metric other than the outcome's first
+    with_scores: bool = False  # in place of a record of the first release, which has none
 
     kind = "evaluations"

@@ -30,6 +30,7 @@ class Context:
     shortcuts: Sequence[str] = ()
     ranking: str = "full"
     citation: str = ""
+    title: str = ""
     # Of an evaluation:
     top: int = 0
     setting: Sequence[str] = ()
@@ -64,7 +65,8 @@ class Evaluation(Result):
     metrics: Mapping[str, float]
     columns: np.ndarray
     rows: np.ndarray
-    predictions: np.ndarray  # (starts, test rows)
+    predictions: np.ndarray  # (starts, test rows): classes, values or risks
+    scores: np.ndarray | None = None  # (starts, test rows, outputs); the first release kept none
 
 
 @dataclass(frozen=True)

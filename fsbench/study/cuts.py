@@ -2,28 +2,48 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
+from fsbench.core.seeds import generator
 from fsbench.store.records import Selection
 
-EVERYTHING = "all"  # the method that keeps every feature
+EVERYTHING, RANDOM = "all", "random"  # the two controls
+COVARIATES = "covariates"
+RANDOM_PANELS = 10
+DEFAULT_FDR = 0.1
 
 
 @dataclass(frozen=True)
 class Cut:
     size: int
 
-    selects: ClassVar[bool] = True
+    selects: ClassVar[bool] = True  # false for a yardstick that has no panel of its own
+    stands_for: ClassVar[str] = ""  # the run's name, where the cut needs no fit
 
     def panel(self, fit: Selection) -> np.ndarray:
         """Columns, best first."""
         return fit.order[: self.size]
 
+    def scored_panels(self, fit: Selection) -> list[np.ndarray]:
+        """A repeat's score is the mean over these."""
+        return [self.panel(fit)]
+
 
 class Top(Cut):
     """The best `size` features."""
+
+
+class Draws(Top):
+    """Several panels from one random order: a single one is too noisy a yardstick."""
+
+    def scored_panels(self, fit: Selection) -> list[np.ndarray]:
+        if RANDOM_PANELS * self.size <= len(fit.order):
+            return np.split(fit.order[: RANDOM_PANELS * self.size], RANDOM_PANELS)
+        rng = generator(fit.order, self.size)
+        more = [rng.permutation(fit.order)[: self.size] for _ in range(RANDOM_PANELS - 1)]
+        return [self.panel(fit), *more]
 
 
 class Everything(Cut):
@@ -31,14 +51,36 @@ class Everything(Cut):
 
 
 @dataclass(frozen=True)
+class OwnSet(Cut):
+    """The features that the method itself keeps, which may be none."""
+
+    size: int = 0
+    fdr: float = DEFAULT_FDR  # for a method that gives q-values
+
+    def panel(self, fit: Selection) -> np.ndarray:
+        if "q_value" in fit.details:
+            return fit.order[fit.details["q_value"][fit.order] <= self.fdr]
+        return fit.order[np.isin(fit.order, fit.details["support"])]
+
+
+@dataclass(frozen=True)
 class Given(Cut):
-    """The first `size` of a user's own columns, whatever was fitted."""
+    """The first `size` of a user's own columns."""
 
-    columns: tuple[int, ...]
+    columns: tuple[int, ...] = ()
 
-    def panel(self, fit: Selection | None) -> np.ndarray:
-        return np.array(self.columns[: self.size])
+    stands_for = "given"
+
+    def panel(self, fit: Any) -> np.ndarray:
+        return np.array(self.columns[: self.size], dtype=np.int64)
 
 
-def cuts_for(method: str, sizes: Iterable[int], n_features: int) -> tuple[Cut, ...]:
-    return (Everything(n_features),) if method == EVERYTHING else tuple(map(Top, sorted({*sizes})))
+class CovariatesOnly(Given):
+    selects, stands_for = False, COVARIATES
+
+
+def cuts_for(
+    method: str, sizes: Iterable[int], n_features: int, *, draws: bool = False
+) -> tuple[Cut, ...]:
+    kind = Draws if draws and method == RANDOM else Top
+    return (Everything(n_features),) if method == EVERYTHING else tuple(map(kind, sorted({*sizes})))

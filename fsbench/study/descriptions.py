@@ -6,9 +6,9 @@ not import torch or scikit-learn.
 
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from fsbench.core.errors import RunError, unknown
 from fsbench.core.files import downloads_folder, write_file
 from fsbench.core.parameters import checked
+from fsbench.core.plugins import Plugin
 from fsbench.core.seeds import digest_files
 from fsbench.core.text import folded
 from fsbench.selectors import registry
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from fsbench.selectors.base import Selector
 
 SET_BY_STUDY = ("k", "n_features_to_select", "random_state", "device")
+SET_FOR_BUILT_INS = ("outcome", "fdr")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,11 @@ class Method:
     grid: dict[str, list[Any]]
     presets: dict[str, dict[str, Any]]
     stackable: list[str]
+    outcomes: list[str]
+    takes_sparse: bool
+    uses_covariates: bool
+    has_own_set: bool
+    plugin: Plugin | None = None
 
 
 def canonical_name(name: str) -> str:
@@ -53,11 +60,11 @@ def canonical_name(name: str) -> str:
 def describe(name: str) -> Method:
     name = canonical_name(name)
     if name not in registry.BUILT_IN:
-        return _inspect(name)
+        return describe_plugin(Plugin(name))
     path = downloads_folder().parent / "methods" / f"{name}.json"
     with suppress(OSError, ValueError, KeyError, TypeError):
         return Method(**json.loads(path.read_bytes())[_code_digest()])
-    method = _inspect(name)
+    method = _of_selector(name, registry.built_in(name))
     with suppress(RunError):  # only a cache
         write_file(path, json.dumps({_code_digest(): asdict(method)}))
     return method
@@ -69,42 +76,65 @@ def _code_digest() -> str:
     return digest_files(files)
 
 
-def _method_class(name: str) -> type:
-    from fsbench.selectors.foreign import import_class
+def describe_plugin(plugin: Plugin) -> Method:
+    from fsbench.selectors.foreign import FROM_THE_STUDY, Foreign, picks_its_own_set, size_parameter
 
-    return registry.built_in(name) if name in registry.BUILT_IN else import_class(name)
+    target = plugin.target
+    if _is_selector_class(target):
+        return replace(_of_selector(plugin.name, target), revision=plugin.revision, plugin=plugin)
+    hidden = (*SET_BY_STUDY, *FROM_THE_STUDY * plugin.is_function)
+    defaults = {name: value for name, value in plugin.defaults.items() if name not in hidden}
+    return replace(
+        _of_selector(plugin.name, Foreign),
+        about=(inspect.getdoc(target) or "").partition("\n")[0],
+        defaults=_as_json({"scale": "standard"} | defaults),
+        revision=plugin.revision,
+        ranking="per_k" if size_parameter(plugin) else "full",
+        grid=_as_json(getattr(target, "grid", {})),
+        uses_covariates="covariates"
+        in inspect.signature(getattr(target, "fit", target)).parameters,
+        has_own_set=picks_its_own_set(plugin),
+        plugin=plugin,
+    )
 
 
-def _inspect(name: str) -> Method:
-    from fsbench.selectors import foreign
+def _is_selector_class(target: Any) -> bool:
     from fsbench.selectors.base import Selector
 
-    cls: Any = _method_class(name)
-    is_ours = issubclass(cls, Selector)
-    traits = cls if is_ours else Selector
-    defaults = {"scale": "standard"} | foreign.parameter_defaults(cls)
-    fields = {
+    return inspect.isclass(target) and issubclass(target, Selector)
+
+
+def _of_selector(name: str, cls: Any) -> Method:
+    defaults = {p.name: p.default for p in inspect.signature(cls).parameters.values()}
+    hidden = (*SET_BY_STUDY, *SET_FOR_BUILT_INS)
+    own = {
         "name": name,
         "about": (inspect.getdoc(cls) or "").partition("\n")[0],
-        "defaults": {key: value for key, value in defaults.items() if key not in SET_BY_STUDY},
-        "revision": cls.revision if name in registry.BUILT_IN else foreign.source_revision(cls),
-        "ranking": "per_k" if not is_ours and foreign.size_parameter(cls) else traits.ranking,
-        "is_stacked": is_ours and "device" in defaults,
-        "grid": getattr(cls, "grid", {}),
-    } | {trait: getattr(traits, trait) for trait in ("family", "citation", "presets", "stackable")}
-    # A default that JSON cannot write, such as a function, is covered by the source's hash.
-    return Method(**json.loads(json.dumps(fields, default=lambda value: None)))
+        "defaults": {"scale": "standard"} | {k: v for k, v in defaults.items() if k not in hidden},
+        "is_stacked": "device" in defaults,
+        "plugin": None,
+    }
+    traits = {f.name: getattr(cls, f.name) for f in fields(Method) if f.name not in own}
+    return Method(**_as_json(own | traits))
+
+
+def _as_json(value: Any) -> Any:
+    """A default that JSON cannot write, such as a function, is covered by the source's hash."""
+    return json.loads(json.dumps(value, default=lambda value: None))
 
 
 def build(method: Method, params: Mapping[str, Any], k: int | None, device: str) -> "Selector":
     """The selector with these values in place of its defaults. Raises if one is not allowed."""
-    from fsbench.selectors.base import Selector
     from fsbench.selectors.foreign import Foreign
 
-    cls = _method_class(method.name)
-    if issubclass(cls, Selector):
+    cls = method.plugin.target if method.plugin else registry.built_in(method.name)
+    if _is_selector_class(cls):
         on_device: dict[str, Any] = {"device": device} if method.is_stacked else {}
         return cls(k, **checked(cls, params), **on_device)
     settings = dict(params)
     scale = checked(Foreign, {"scale": settings.pop("scale", "standard")})
-    return Foreign(k, estimator=cls, settings=settings, **scale)
+    return Foreign(k, estimator=method.plugin, settings=settings, **scale)
+
+
+def methods_that(is_able: Callable[[Method], bool]) -> str:
+    return ", ".join(name for name in registry.BUILT_IN if is_able(describe(name)))

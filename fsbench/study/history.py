@@ -1,120 +1,227 @@
-"""Runs rebuilt from the records themselves, whichever release wrote them."""
+"""Runs rebuilt from the records themselves, whichever release or person wrote them."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count, takewhile
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from fsbench.core.errors import InputError, warn
-from fsbench.core.grouping import partition
+import numpy as np
+
+from fsbench.core.errors import FsbenchError, warn
+from fsbench.core.grouping import grouped, partition
 from fsbench.core.seeds import digest
+from fsbench.data.card import Absent, Card, card_of
+from fsbench.data.dataset import Dataset
+from fsbench.data.loading import read_data
 from fsbench.data.options import DataSpec
+from fsbench.data.raw_table import numbered_names
 from fsbench.protocols.base import Holdout
-from fsbench.protocols.splitting import Shares
-from fsbench.store.files import Store
+from fsbench.protocols.splitting import Shares, Split
+from fsbench.store.files import NEWER, Store
+from fsbench.store.keys import Kind
 from fsbench.store.records import EvaluationRecord, Record, SelectionRecord
-from fsbench.study.cuts import Cut, cuts_for
+from fsbench.study.cuts import COVARIATES, DEFAULT_FDR, CovariatesOnly, Cut, OwnSet, cuts_for
 from fsbench.study.jobs import scored_columns
-from fsbench.study.plan import joined_variant, load_subject, panel_sizes
+from fsbench.study.plan import deciding_metric, joined_variant, panel_sizes
 from fsbench.study.results import Run
 from fsbench.study.run_spec import Subject
+from fsbench.study.runner import by_repeat
 from fsbench.study.spec import Study
 
 Key = TypeVar("Key")
-Kept = TypeVar("Kept", bound=Record)
+Value = TypeVar("Value")
 
 
-def read_history(store: Store) -> tuple[list[SelectionRecord], list[EvaluationRecord]]:
-    """Every record, oldest first."""
+class StoredSet(NamedTuple):
+    """A data set's records, with the data itself or else its card."""
 
-    def by_age(records: Iterable[Kept]) -> list[Kept]:
-        return sorted(records, key=lambda record: record.result.created)
+    subject: Subject
+    fits: Sequence[SelectionRecord]
+    evaluations: Sequence[EvaluationRecord]
 
-    return (
-        by_age(map(SelectionRecord.parse, store.records("selections"))),
-        by_age(map(EvaluationRecord.parse, store.records("evaluations"))),
+
+def read_records(store: Store, kind: Kind) -> list[Any]:
+    """Oldest first."""
+    records: list[Record[Any, Any]] = []
+    for raw in store.records(kind):
+        try:
+            records.append(Record.parse(raw))
+        except TypeError:  # it has an input that this release does not know
+            warn(NEWER)
+    return sorted(records, key=lambda record: record.result.created)
+
+
+def stored_sets(store: Store, seed: int) -> list[StoredSet]:
+    """Of a file that was stored in several ways, the latest way stands for it."""
+
+    def is_own(record: Record[Any, Any]) -> bool:
+        return bool(record.context.source) and record.context.seed == seed
+
+    fits = list(filter(is_own, read_records(store, "selections")))
+    scored = grouped(filter(is_own, read_records(store, "evaluations")), lambda r: r.inputs.data)
+    by_content = grouped(fits, lambda fit: fit.inputs.data)
+    found: dict[str, StoredSet] = {}
+    for contents in partition(by_content.values(), lambda same: same[-1].context.source["path"]):
+        same = max(contents, key=lambda same: same[-1].result.created)
+        same, data = _with_data(store, contents, same, scored)
+        shares = same[-1].context.shares
+        current = [fit for fit in same if fit.context.shares == shares]
+        if len(current) < sum(map(len, contents)):
+            warn(f"Some runs on {data.name} are left out: they have other contents or splits.")
+        if data.name in found:
+            data = replace(data, name=f"{data.name} ({data.digest[:6]})")
+        alike = [each for each in scored.get(data.digest, ()) if each.context.shares == shares]
+        last = [e.inputs.covariates for e in alike[-1:]]
+        wanted = last if isinstance(data, Card) else [digest(data.covariates)]
+        source = None if isinstance(data, Card) else _source(same, scored)
+        found[data.name] = StoredSet(
+            Subject(data, source, Holdout(Shares(*shares), seed)),
+            [fit for fit in current if fit.inputs.covariates in (None, *wanted) or not wanted],
+            [each for each in alike if each.inputs.covariates in wanted],
+        )
+    return list(found.values())
+
+
+def _source(fits: Sequence[SelectionRecord], scored: Mapping[str, Sequence[Any]]) -> DataSpec:
+    """The options as they were last given."""
+    both = [fits[-1], *scored.get(fits[-1].inputs.data, ())[-1:]]
+    return DataSpec(**max(both, key=lambda record: record.result.created).context.source or {})
+
+
+def _with_data(
+    store: Store,
+    contents: Sequence[list[SelectionRecord]],
+    latest: list[SelectionRecord],
+    scored: Mapping[str, Sequence[EvaluationRecord]],
+) -> tuple[list[SelectionRecord], Dataset]:
+    """The fits of the file as it is now; failing that the latest, with their card."""
+    with suppress(FsbenchError, TypeError):
+        source = _source(latest, scored)
+        data = read_data(source.path, source)
+        for fits in contents:
+            if fits[-1].inputs.data == data.digest:
+                return fits, data
+    content, name = latest[-1].inputs.data, latest[-1].context.data
+    warn(f"{name} is reported as it was stored: its file is gone or has changed.")
+    with suppress(KeyError, TypeError, ValueError, IndexError):
+        return latest, card_of(list(store.cards(content))[-1])
+    # The first release wrote no cards, so only the table's size can be told.
+    d, tested = len(latest[-1].result.order), [len(e.result.rows) for e in scored.get(content, ())]
+    n = round(max(tested, default=0) / (1 - sum(latest[-1].context.shares)))
+    return latest, Card(
+        name, Absent((n, d)), np.zeros(0, int), numbered_names(d), [], digests=(content, content)
     )
 
 
-def stored_runs(
-    study: Study, fits: Sequence[SelectionRecord], evaluations: Sequence[EvaluationRecord]
-) -> tuple[Subject, list[Run]]:
-    """The runs under one data set's name. Where it was stored in several ways, the latest wins."""
-    subject = load_subject(DataSpec(**fits[-1].context.source or {}), study)
-    data = subject.data
-    current = [fit for fit in fits if fit.inputs.data == data.digest]
-    if not current:
-        raise InputError("Its contents have changed since its runs were stored; run them again.")
-    shares = current[-1].context.shares
-    subject = replace(subject, protocol=Holdout(Shares(*shares), study.seed))
-    current = [fit for fit in current if fit.context.shares == shares]
-    if len(current) < len(fits):
-        warn(f"Some runs on {data.name} are left out: they have other contents or splits.")
-    ours = data.digest, digest(data.covariates)
-    scored = [e for e in evaluations if (e.inputs.data, e.inputs.covariates) == ours]
-    by_run = partition(current, lambda fit: (fit.inputs.method, fit.context.variant))
-    latest = ([f for f in same if _setting(f) == _setting(same[-1])] for same in by_run)
-    return subject, [run for same in latest if (run := _run(study, subject, same, scored))]
+def stored_runs(study: Study, stored: StoredSet) -> list[Run]:
+    steps = {json.dumps(fit.inputs.prepare) for fit in stored.fits}
+    runs = []
+    for same in partition(
+        stored.fits, lambda f: (f.inputs.method, f.context.variant, str(f.inputs.prepare))
+    ):
+        fits = [fit for fit in same if _setting(fit) == _setting(same[-1])]
+        scored = [
+            each for each in stored.evaluations if each.inputs.prepare == same[-1].inputs.prepare
+        ]
+        for run in _runs(study, stored.subject, fits, scored):
+            words = [f"prepare={','.join(run.steps)}"] * (len(steps) > 1 and bool(run.steps))
+            title = run.title and joined_variant(run.title, words)
+            runs.append(replace(run, variant=joined_variant(run.variant, words), title=title))
+    return runs
 
 
-def _run(
+def _runs(
     study: Study,
     subject: Subject,
     fits: Sequence[SelectionRecord],
     scored: Sequence[EvaluationRecord],
-) -> Run | None:
+) -> Iterator[Run]:
     data, inputs, context = subject.data, fits[-1].inputs, fits[-1].context
-    asked = study.model_fields_set
+    asked, d = study.model_fields_set, data.shape[1]
     sizes = set(panel_sizes(study, data))
     if context.ranking == "per_k" and not study.top:
         sizes |= {fit.inputs.k for fit in fits if fit.inputs.k}
-    scored_sizes = set() if "top" in asked else {record.context.top for record in scored}
+    # Every order has the same whole set, so that score belongs to no selector.
+    scored_sizes = set() if "top" in asked else {each.context.top for each in scored} - {0, d}
+    has_own = "support" in fits[-1].result.details
+    own = (OwnSet(fdr=study.fdr or DEFAULT_FDR),) * has_own
+    usual = cuts_for(inputs.method, sizes, d, draws=True) + own
+    # An own set's size may be any, and is no size that was asked for.
+    repeats_at = grouped(scored, lambda each: each.context.top)
+    scored_sizes = {k for k in scored_sizes if not has_own or len(repeats_at[k]) >= len(fits)}
     selections = {}
-    for cut in cuts_for(inputs.method, sizes | scored_sizes, data.X.shape[1]):
-        serving = {fit.context.repeat: fit for fit in fits if _serves(fit, cut)}
-        if found := _leading(serving, range(study.repeats) if "repeats" in asked else count()):
-            selections[cut] = [record.result for record in found]
+    for draws in (True, False):
+        for cut in cuts_for(inputs.method, sizes | scored_sizes, d, draws=draws) + own:
+            serving = {fit.context.repeat: fit.result for fit in fits if _serves(fit, cut)}
+            if found := _leading(serving, range(study.repeats) if "repeats" in asked else count()):
+                selections[cut] = found
     if not selections:
-        return None
+        return
     run = Run(
         data,
         inputs.method,
         context.variant,
         inputs.params,
         context.citation,
-        subject.protocol.shares,
-        [subject.split(repeat) for repeat in range(max(map(len, selections.values())))],
+        subject.protocol,
+        [_split(subject, repeat) for repeat in range(max(map(len, selections.values())))],
         list(selections),
+        deciding_metric(data, study.metric),
         context.shortcuts,
         selections,
+        steps=(inputs.prepare or [()])[0],
+        title=context.title,
     )
-    if not asked & {"top", "classifiers"}:
-        run = _with_evaluations(run, scored)
-    kept = {cut for cut, _ in run.evaluations} or cuts_for(inputs.method, sizes, data.X.shape[1])
-    cuts = [cut for cut in run.cuts if cut in kept]
-    return replace(run, cuts=cuts, selections={c: selections[c] for c in cuts}) if cuts else None
+    is_as_stored = not asked & {"top", "classifiers"}
+    run = _with_evaluations(run, scored) if is_as_stored else run
+    kept = {cut for cut, _ in run.evaluations} or usual
+    if cuts := sorted((cut for cut in run.cuts if cut in kept), key=lambda cut: cut.size or d):
+        yield replace(run, cuts=cuts, selections={cut: selections[cut] for cut in cuts})
+    if not run.selects and data.covariate_names:
+        alone = replace(
+            run, method=COVARIATES, cuts=[CovariatesOnly(0)], selections={}, evaluations={}
+        )
+        if (alone := _with_evaluations(alone, scored if is_as_stored else ())).evaluations:
+            yield alone
+
+
+def _split(subject: Subject, repeat: int) -> Split:
+    if len(subject.data.y):
+        return subject.split(repeat)
+    shares, rows = subject.protocol.shares, np.arange(subject.data.shape[0])
+    ends = np.rint(len(rows) * np.cumsum([shares.train, shares.validation])).astype(int)
+    return Split(*np.split(rows, ends))  # only their sizes are known
 
 
 def _with_evaluations(run: Run, scored: Sequence[EvaluationRecord]) -> Run:
     """Those made for this run's panels, with the latest setting of each predictor."""
     wanted = {
         cut: [
-            (split.digest, digest(scored_columns(panel)))
-            for split, panel in zip(run.splits, run.panels(cut), strict=False)
+            [(repeat, digest(scored_columns(panel))) for panel in cut.scored_panels(fit)]
+            for repeat, fit in enumerate(run.fits_for(cut))
         ]
         for cut in run.cuts
     }
-    panels = {key for keys in wanted.values() for key in keys}
-    ours = [e for e in scored if (e.inputs.split, e.inputs.columns) in panels]
-    evaluations, variant = {}, run.variant
+    panels = {key for repeats in wanted.values() for keys in repeats for key in keys}
+    ours = [e for e in scored if (e.context.repeat, e.inputs.columns) in panels]
+    evaluations: dict[tuple[Cut, str], Any] = {}
+    variant = run.variant
     for records in partition(ours, lambda record: record.inputs.classifier):
         name, setting = records[-1].inputs.classifier, records[-1].context.setting
-        alike = (record for record in records if record.context.setting == setting)
-        by_panel = {(record.inputs.split, record.inputs.columns): record for record in alike}
-        for cut, keys in wanted.items():
-            if found := _leading(by_panel, keys):
-                evaluations[cut, name] = [record.result for record in found]
+        alike = (
+            r for r in records if r.context.setting == setting and run.metric in r.result.metrics
+        )
+        by_panel = {
+            (record.context.repeat, record.inputs.columns): record.result for record in alike
+        }
+        for cut, repeats in wanted.items():
+            whole = list(takewhile(lambda keys: all(map(by_panel.__contains__, keys)), repeats))  # noqa: B023
+            is_taken = any(c.size == cut.size and n == name for c, n in evaluations)
+            if whole and not is_taken:
+                found = [by_panel[key] for keys in whole for key in keys]
+                evaluations[cut, name] = by_repeat(found, len(whole))
                 variant = joined_variant(variant, setting)
     return replace(run, evaluations=evaluations, variant=variant)
 
@@ -124,11 +231,12 @@ def _serves(fit: SelectionRecord, cut: Cut) -> bool:
     return k is None or (k >= cut.size if fit.context.ranking == "prefix" else k == cut.size)
 
 
-def _leading(records: Mapping[Key, Kept], keys: Iterable[Key]) -> list[Kept]:
-    """The records before the first gap: repeats pair up across methods only from the first on."""
-    return [records[key] for key in takewhile(records.__contains__, keys)]
+def _leading(values: Mapping[Key, Value], keys: Iterable[Key]) -> list[Value]:
+    """The values before the first gap: repeats pair up across methods only from the first on."""
+    return [values[key] for key in takewhile(values.__contains__, keys)]
 
 
 def _setting(fit: SelectionRecord) -> str:
-    parts = [fit.inputs.revision, fit.inputs.params, fit.inputs.tuning, fit.context.shortcuts]
-    return json.dumps(parts, sort_keys=True)
+    inputs = fit.inputs
+    parts = [inputs.revision, inputs.params, inputs.tuning, inputs.covariates, inputs.centred]
+    return json.dumps([*parts, fit.context.shortcuts], sort_keys=True)

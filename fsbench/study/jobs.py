@@ -8,6 +8,7 @@ import numpy as np
 
 from fsbench.core.seeds import derive_seed, digest
 from fsbench.predictors.base import Predictor
+from fsbench.prepare.steps import Preparation
 from fsbench.protocols.splitting import Split, sample_rows
 from fsbench.store.keys import EvaluationInputs, SelectionInputs, keyed
 from fsbench.store.records import Context
@@ -24,6 +25,7 @@ class SelectionJob:
     inputs: SelectionInputs
     context: Context
     split: Split
+    preparation: Preparation
     method: Method
     params: Mapping[str, Any]  # those that differ from the method's own defaults
     tuning: Tuning | None
@@ -34,6 +36,7 @@ class EvaluationJob:
     inputs: EvaluationInputs
     context: Context
     split: Split
+    preparation: Preparation
     columns: np.ndarray
     predictor: Predictor
 
@@ -47,7 +50,7 @@ def fitted_size(spec: RunSpec, cut: Cut) -> int | None:
     if ranking == "prefix":
         largest = max(each.size for each in spec.cuts)
         depth = max(SHALLOWEST_PREFIX, 1 << (largest - 1).bit_length())
-        return min(depth, spec.subject.data.X.shape[1])
+        return min(depth, spec.subject.data.shape[1])
     return cut.size if ranking == "per_k" else None
 
 
@@ -57,6 +60,8 @@ def selection_job(spec: RunSpec, repeat: int, k: int | None) -> SelectionJob:
     rows_seed = derive_seed(seed, repeat, "max_rows")
     train = sample_rows(subject.data.y, split.train, selector.max_rows, rows_seed)
     split = replace(split, train=train)
+    data, tuning = subject.data, selector.tuning
+    sees_covariates = data.covariates is not None and (tuning or method.uses_covariates)
     inputs = SelectionInputs(
         data=subject.data.digest,
         split=split.digest,
@@ -65,7 +70,11 @@ def selection_job(spec: RunSpec, repeat: int, k: int | None) -> SelectionJob:
         seed=derive_seed(seed, repeat, method.name, "select"),
         params=keyed(method.name, canonical(selector.params), canonical(method.defaults)),
         k=k,
-        tuning=asdict(selector.tuning) if selector.tuning else None,
+        tuning={name: v for name, v in asdict(tuning).items() if v is not None} if tuning else None,
+        covariates=digest(data.covariates) if sees_covariates else None,
+        blocks=list(data.blocks.values()) or None,
+        centred=selector.params.get("scale") == "none" and data.has_far_columns,
+        prepare=subject.preparation.stated(),
     )
     context = replace(
         subject.context,
@@ -74,16 +83,17 @@ def selection_job(spec: RunSpec, repeat: int, k: int | None) -> SelectionJob:
         shortcuts=selector.shortcuts,
         ranking=method.ranking,
         citation=method.citation,
+        title=selector.title,
     )
     params = differing(selector.params, method.defaults)
-    return SelectionJob(inputs, context, split, method, params, selector.tuning)
+    return SelectionJob(inputs, context, split, subject.preparation, method, params, tuning)
 
 
 def evaluation_job(
     subject: Subject, repeat: int, panel: np.ndarray, spec: PredictorSpec
 ) -> EvaluationJob:
     data, split, columns = subject.data, subject.split(repeat), scored_columns(panel)
-    predictor = spec.predictor.settled(len(split.train), len(panel) == data.X.shape[1])
+    predictor = spec.predictor.settled(len(split.train), len(panel) == data.shape[1])
     inputs = EvaluationInputs(
         data=data.digest,
         split=split.digest,
@@ -92,11 +102,13 @@ def evaluation_job(
         classifier=spec.name,
         revision=predictor.revision,
         seed=derive_seed(subject.protocol.seed, repeat, spec.name, "evaluate"),
-        params=keyed(f"predictor/{spec.name}", asdict(predictor), predictor.defaults()),
+        params=keyed(f"predictor/{spec.name}", predictor.params(), predictor.defaults()),
         tuned=spec.is_tuned,
+        tuned_by=spec.tuned_by,
+        prepare=subject.preparation.stated(),
     )
     context = replace(subject.context, repeat=repeat, top=len(panel), setting=spec.setting)
-    return EvaluationJob(inputs, context, split, columns, predictor)
+    return EvaluationJob(inputs, context, split, subject.preparation, columns, predictor)
 
 
 def scored_columns(panel: np.ndarray) -> np.ndarray:

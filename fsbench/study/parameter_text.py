@@ -1,5 +1,6 @@
 """Parameter values as text: reading what --set is given, and writing it in labels."""
 
+import json
 import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -20,13 +21,14 @@ def parse_settings(flag: str, settings: Iterable[str]) -> dict[str, Any]:
 
 
 def _parse_value(text: str) -> Any:
-    text = text.strip().replace("(", "[").replace(")", "]")
+    text = text.strip()
     for number in (int, float):
         with suppress(ValueError):
             return number(text)
-    for toml in (text, f"[{text}]"):
-        with suppress(tomllib.TOMLDecodeError):
-            return tomllib.loads(f"value = {toml}")["value"]
+    as_lists = text.replace("(", "[").replace(")", "]")
+    for toml in (text, f"[{text}]", as_lists, f"[{as_lists}]"):
+        with suppress(tomllib.TOMLDecodeError, TypeError):  # a date stays text
+            return json.loads(json.dumps(tomllib.loads(f"value = {toml}")["value"]))
     if "," in text:
         return [_parse_value(part) for part in text.split(",")]
     # "none" stays text, as in scale=none; see parameters.py for where it means None.

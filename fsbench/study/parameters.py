@@ -1,20 +1,22 @@
 """Which parameters each method and classifier of a study gets."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from fsbench.core.errors import InputError, unknown
+from fsbench.core.errors import InputError, unknown, warn
 from fsbench.core.parameters import checked
+from fsbench.core.plugins import Plugin
 from fsbench.core.text import folded
 from fsbench.predictors.registry import PREDICTORS
-from fsbench.study.cuts import EVERYTHING
+from fsbench.study.cuts import EVERYTHING, RANDOM
 from fsbench.study.descriptions import Method, canonical_name, describe
 from fsbench.study.parameter_text import labels
 from fsbench.study.spec import MethodSpec, Study
 
-BASELINES = ("anova", "random", EVERYTHING)
+BASELINES = ("anova", RANDOM, EVERYTHING)
 MAX_ROWS = "max_rows"  # every method takes it: select on at most this many training rows
 
 
@@ -26,39 +28,70 @@ class Setting:
     chosen: Mapping[str, Any]
     preset: str | None
     variant: str | None  # None: label it by what differs from the default
+    swept: Mapping[str, Any] = field(default_factory=dict)  # for the predictors, as ann.hidden
 
 
-def method_settings(study: Study) -> list[Setting]:
-    specs = list(study.methods)
-    if study.baselines:
-        named = {canonical_name(spec.name) for spec in specs}
-        specs += [MethodSpec(name=name) for name in BASELINES if name not in named]
-    methods = [describe(spec.name) for spec in specs]
-    for key in (*flattened(study.set), *study.sweep):
-        _require_known(key, methods)
+def method_settings(study: Study, given: Mapping[str, Method] | None = None) -> list[Setting]:
+    """`given` describes the methods that come from Python, and not by a name to import."""
+    specs, given = list(study.methods), given or {}
+    methods = [given.get(spec.name) or describe(spec.name) for spec in specs]
+    taken = {
+        name for m, spec in zip(methods, specs, strict=True) for name in (m.name, spec.variant)
+    }
+    reference = [study.reference] if study.reference and study.reference not in taken else []
+    for name in dict.fromkeys(map(canonical_name, [*reference, *BASELINES * study.baselines])):
+        if name not in taken:
+            specs.append(MethodSpec(name=name))
+            methods.append(describe(name))
+    for key, value in (flattened(study.set) | flattened(study.sweep)).items():
+        _require_known(key, value, methods, study.classifiers)
+    for_predictors = {
+        k: v for k, v in flattened(study.sweep).items() if _predictor_of(k, study.classifiers)
+    }
     if study.preset and not any(study.preset in method.presets for method in methods):
         raise unknown("preset", study.preset, {p for method in methods for p in method.presets})
     settings = []
     for spec, method in zip(specs, methods, strict=True):
         own = spec.model_extra or {}
-        for key in own:
-            _require_known(f"{method.name}.{key}", [method])
+        for key, value in own.items():
+            _require_known(f"{method.name}.{key}", value, [method], ())
         if spec.preset and spec.preset not in method.presets:
             raise unknown(f"preset of {method.name}", spec.preset, method.presets)
         preset = spec.preset or (study.preset if study.preset in method.presets else None)
         chosen = {**own, **applicable(study.set, method)}
-        swept = applicable(study.sweep, method)
+        swept = applicable(study.sweep, method) | for_predictors
         for values in product(*swept.values()):
             point = dict(zip(swept, values, strict=True))
             variant = spec.variant and " ".join([spec.variant, *labels(point)])
-            settings.append(Setting(method, chosen | point, preset, variant))
+            others = {key: point.pop(key) for key in for_predictors}
+            settings.append(Setting(method, chosen | point, preset, variant, others))
     return settings
 
 
-def predictor_settings(study: Study, name: str) -> dict[str, Any]:
-    scoped = {key.partition(".")[::2]: value for key, value in flattened(study.set).items()}
-    chosen = {key: value for (scope, key), value in scoped.items() if scope == name}
-    return checked(PREDICTORS[name], chosen)
+def predictor_name(typed: str) -> str:
+    if ":" not in typed and typed.casefold() not in PREDICTORS:
+        raise unknown("classifier", typed, PREDICTORS, "Your own is named package.module:Class.")
+    return typed if ":" in typed else typed.casefold()
+
+
+def predictor_defaults(name: str) -> dict[str, Any]:
+    return Plugin(name).defaults if ":" in name else PREDICTORS[name].defaults()
+
+
+def predictor_settings(values: Mapping[str, Any], name: str) -> dict[str, Any]:
+    own = {_split(k)[1]: v for k, v in flattened(values).items() if _predictor_of(k, [name])}
+    own = {
+        key: None if value in ("auto", "none", "None") and ":" not in name else value
+        for key, value in own.items()
+    }
+    return own if ":" in name else checked(PREDICTORS[name], own)
+
+
+def _predictor_of(key: str, names: Iterable[str]) -> str | None:
+    """The one among these predictors that a scoped key sets a parameter of."""
+    scope, parameter = _split(key)
+    scoped = (name for name in map(predictor_name, names) if _is_scope_of(scope, name))
+    return next((name for name in scoped if parameter in predictor_defaults(name)), None)
 
 
 def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -75,7 +108,7 @@ def applicable(values: Mapping[str, Any], method: Method) -> dict[str, Any]:
     found = {}
     for key, value in sorted(flattened(values).items(), key=lambda item: "." in item[0]):
         scope, name = _split(key)
-        if (not scope or _is_scope_of(scope, method)) and name in (*method.defaults, MAX_ROWS):
+        if (not scope or _is_scope_of(scope, method.name)) and name in (*method.defaults, MAX_ROWS):
             is_text = isinstance(method.defaults.get(name), str)
             means_none = value in ("auto", "none", "None") and not is_text
             found[name] = None if means_none else value
@@ -100,22 +133,37 @@ def _split(key: str) -> tuple[str, str]:
     return scope, name.replace("-", "_")
 
 
-def _is_scope_of(scope: str, method: Method) -> bool:
-    own_names = (method.name, method.name.rpartition(":")[2])
-    return scope in own_names or folded(scope) == method.name
+def _is_scope_of(scope: str, name: str) -> bool:
+    return scope in (name, name.rpartition(":")[2]) or folded(scope) == name
 
 
-def _require_known(key: str, methods: list[Method]) -> None:
+def _require_known(key: str, value: Any, methods: list[Method], predictors: Sequence[str]) -> None:
     scope, name = _split(key)
-    if scope in PREDICTORS and name in PREDICTORS[scope].defaults():
+    try:
+        json.dumps(value)
+    except TypeError:
+        raise InputError(
+            f"Parameter {name} is {value}; give a number, a list, or text in quotes."
+        ) from None
+    in_scope = [method for method in methods if not scope or _is_scope_of(scope, method.name)]
+    if _predictor_of(key, predictors):
         return
-    in_scope = [method for method in methods if not scope or _is_scope_of(scope, method)]
-    if not in_scope and scope in PREDICTORS:
-        raise unknown(f"parameter of {scope}", name, PREDICTORS[scope].defaults())
+    if (unused := _predictor_of(key, PREDICTORS)) and not any(name in m.defaults for m in in_scope):
+        warn(f"{key} has no effect, since {unused} is not among the classifiers.")
+        return
+    for predictor in () if in_scope else (*map(predictor_name, predictors), *PREDICTORS):
+        if _is_scope_of(scope, predictor):
+            raise unknown(f"parameter of {scope}", name, predictor_defaults(predictor))
     if not in_scope:
-        raise unknown("method of this run", scope, [*(method.name for method in methods), "ann"])
+        raise unknown("method of this run", scope, [*(m.name for m in methods), *predictors])
     known = [*(known for method in in_scope for known in method.defaults), MAX_ROWS]
-    flag = {"k": "--top", "random_state": "--seed", "seed": "--seed", "device": "--device"}
+    flag = {
+        "k": "--top",
+        "random_state": "--seed",
+        "seed": "--seed",
+        "device": "--device",
+        "fdr": "--fdr",
+    }
     if name in flag and name not in known:
         raise InputError(f"{name} is not set as a parameter here; use {flag[name]}.")
     if name not in known:

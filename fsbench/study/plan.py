@@ -1,35 +1,50 @@
 """From a study as stated to the runs that it needs."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from fsbench.core.errors import InputError, RunError, unknown, warn
+from fsbench.core.errors import InputError, RunError, warn
 from fsbench.core.parameters import checked
+from fsbench.core.plugins import Plugin
 from fsbench.core.text import folded
 from fsbench.data.dataset import Dataset
 from fsbench.data.loading import read_data
+from fsbench.data.matching import read_second, with_test_rows
 from fsbench.data.options import DataSpec
+from fsbench.outcomes.registry import METRIC_NAMED
+from fsbench.predictors.base import Predictor
+from fsbench.predictors.foreign import ForeignPredictor
 from fsbench.predictors.registry import PREDICTORS
-from fsbench.protocols.base import Holdout
+from fsbench.protocols.base import Holdout, OneSplit, all_rows
 from fsbench.protocols.splitting import Shares, Split
-from fsbench.study.cuts import cuts_for
+from fsbench.study.cuts import DEFAULT_FDR, EVERYTHING, CovariatesOnly, Cut, OwnSet, cuts_for
+from fsbench.study.descriptions import Method, methods_that
 from fsbench.study.parameter_text import labels
 from fsbench.study.parameters import (
     MAX_ROWS,
     Setting,
     applicable,
     differing,
+    flattened,
     method_settings,
+    predictor_name,
     predictor_settings,
 )
 from fsbench.study.run_spec import PredictorSpec, RunSpec, SelectorSpec, Subject, Tuning
+from fsbench.study.second_cohort import SecondCohort
 from fsbench.study.spec import DEFAULT_TOP, Adjustment, Study
 
 
 def plan_study(study: Study, device: str = "cpu") -> tuple[list[RunSpec], dict[str, str]]:
     """The runs, and the reason for each data set that could not be fetched."""
     settings = method_settings(study)
-    adjustments = [each for each in study.adjust if each.device in (None, device)]
+    subjects, not_run = load_subjects(study)
+    return plan_runs(study, subjects, settings, device), not_run
+
+
+def load_subjects(study: Study) -> tuple[list[Subject], dict[str, str]]:
     subjects: dict[str, Subject] = {}
     not_run = {}
     for source in dict.fromkeys(study.data):
@@ -45,28 +60,96 @@ def plan_study(study: Study, device: str = "cpu") -> tuple[list[RunSpec], dict[s
             raise InputError(f"Two data sets are named {name}; rename one file, or list it once.")
     if not subjects:
         raise RunError("None of the data sets could be fetched; see the warnings above.")
-    specs: dict[tuple[str, str, str], RunSpec] = {}
-    for name, subject in subjects.items():
-        for setting in settings:
-            spec, method = plan_run(study, subject, setting, adjustments), setting.method.name
-            twin = specs.setdefault((name, method, spec.variant), spec)
-            if differing(twin.selector.params, spec.selector.params):
-                raise InputError(f"Two runs of {method} have one label; change one's variant.")
-    return list(specs.values()), not_run
+    return list(subjects.values()), not_run
 
 
 def load_subject(source: DataSpec, study: Study) -> Subject:
-    data = read_data(source.path, source)
+    return subject_of(read_data(source.path, source), source, study)
+
+
+def subject_of(data: Dataset, source: DataSpec | None, study: Study) -> Subject:
     shares = data.shares
     if study.train_share is not None:
         # The validation rows keep their proportion to the test rows.
         validation = shares.validation * (1 - study.train_share) / (1 - shares.train)
         shares = Shares(study.train_share, validation)
-    return Subject(data, source, Holdout(shares, study.seed))
+    return Subject(data, source, Holdout(shares, study.seed), study.prepare)
+
+
+def with_second_cohort(subject: Subject, cohort: SecondCohort) -> Subject:
+    """All of the first cohort trains, and the second is the test rows."""
+    if not cohort.test_data:
+        return subject
+    assert subject.source
+    files = cohort.test_data, cohort.test_labels, cohort.test_join
+    data = with_test_rows(subject.data, read_second(subject.data, subject.source, *files))
+    n, rows = subject.data.shape[0], all_rows(data.shape[0]).train
+    split = Split(rows[:n], rows[:0], rows[n:])
+    return Subject(
+        data, None, OneSplit(Shares(n / len(rows)), subject.protocol.seed, split), subject.steps
+    )
+
+
+def plan_runs(
+    study: Study,
+    subjects: Sequence[Subject],
+    settings: Sequence[Setting],
+    device: str = "cpu",
+    *,
+    is_comparison: bool = False,
+) -> list[RunSpec]:
+    """In a comparison, the random control is the mean of several panels."""
+    adjustments = [each for each in study.adjust if each.device in (None, device)]
+    _require_outcomes(study, [subject.data for subject in subjects], settings)
+    specs: dict[tuple[str, str, str], RunSpec] = {}
+    for subject in subjects:
+        name, able = (
+            subject.data.name,
+            [s for s in settings if subject.data.outcome.name in s.method.outcomes],
+        )
+        for setting in able:
+            spec, method = plan_run(study, subject, setting, adjustments), setting.method
+            spec = replace(spec, cuts=_cuts(study, subject.data, method, draws=is_comparison))
+            twin = specs.setdefault((name, method.name, spec.variant), spec)
+            if differing(twin.selector.params, spec.selector.params):
+                raise InputError(f"Two runs of {method.name} have one label; change one's variant.")
+            if method.name == EVERYTHING and study.baselines and subject.data.covariate_names:
+                specs[name, "", spec.variant] = replace(spec, cuts=(CovariatesOnly(0),))
+    titles = Counter((name, spec.selector.title) for (name, *_), spec in specs.items())
+    return [  # a name that two methods share cannot stand alone
+        spec
+        if titles[name, spec.selector.title] == 1
+        else replace(spec, selector=replace(spec.selector, title=""))
+        for (name, *_), spec in specs.items()
+    ]
+
+
+def _require_outcomes(study: Study, sets: Sequence[Dataset], settings: Sequence[Setting]) -> None:
+    """With several kinds of outcome, a method or a metric is used wherever it applies."""
+    kinds = {data.outcome.name: data.outcome for data in sets}
+    kind = next(iter(kinds))
+    for method in (setting.method for setting in settings):
+        if kinds.keys().isdisjoint(method.outcomes):
+            able = methods_that(lambda method: kind in method.outcomes)
+            raise InputError(f"{method.name} does not take a {kind} outcome; these do: {able}.")
+    fitting = [metric.name for outcome in kinds.values() for metric in outcome.metrics]
+    if study.metric and study.metric not in fitting:
+        raise InputError(
+            f"The metric {study.metric} does not suit {sets[0].name}; choose from: "
+            f"{', '.join(fitting)}."
+        )
+    if study.fdr and not any(setting.method.family == "quorum" for setting in settings):
+        raise InputError("--fdr needs a method with q-values; use --method quorum.")
+
+
+def deciding_metric(data: Dataset, named: str | None) -> str:
+    if named and METRIC_NAMED[named] in data.outcome.metrics:
+        return named
+    return "balanced_accuracy" if data.is_unbalanced else data.outcome.metrics[0].name
 
 
 def panel_sizes(study: Study, data: Dataset) -> list[int]:
-    d = data.X.shape[1]
+    d = data.shape[1]
     if study.top and max(study.top) > d:
         raise InputError(
             f"A panel of {max(study.top)} features was asked for, but {data.name} has only {d}; "
@@ -75,26 +158,52 @@ def panel_sizes(study: Study, data: Dataset) -> list[int]:
     return sorted(set(study.top)) or [size for size in DEFAULT_TOP if size <= d] or [d]
 
 
-def plan_predictors(study: Study, data: Dataset) -> tuple[PredictorSpec, ...]:
-    specs = []
-    for name in dict.fromkeys(name.casefold() for name in study.classifiers):
-        if name not in PREDICTORS:
-            raise unknown("classifier", name, PREDICTORS)
-        kind, chosen = PREDICTORS[name], predictor_settings(study, name)
-        usual = kind.defaults() | checked(kind, data.params.get(name, {}))
-        is_tuned = study.tune and bool(kind.grid.keys() - chosen.keys())
-        setting = [f"{name}.{label}" for label in labels(differing(chosen, usual))]
-        specs.append(
-            PredictorSpec(name, kind(**usual | chosen), is_tuned, ["tuned"] * is_tuned + setting)
-        )
+def _cuts(study: Study, data: Dataset, method: Method, *, draws: bool) -> tuple[Cut, ...]:
+    own = (OwnSet(fdr=study.fdr or DEFAULT_FDR),) * method.has_own_set
+    if own and study.fdr and not study.top and not draws:
+        return own
+    return cuts_for(method.name, panel_sizes(study, data), data.shape[1], draws=draws) + own
+
+
+def _tuning_metric(study: Study, data: Dataset) -> str | None:
+    others = [metric.name for metric in data.outcome.metrics[1:]]
+    return study.metric if study.metric in others else None
+
+
+def plan_predictors(
+    study: Study, data: Dataset, swept: Mapping[str, Any] | None = None
+) -> tuple[PredictorSpec, ...]:
+    specs, metric = [], METRIC_NAMED[deciding_metric(data, study.metric)]
+    for name in dict.fromkeys(map(predictor_name, study.classifiers)):
+        chosen = predictor_settings(flattened(study.set) | {**(swept or {})}, name)
+        predictor: Predictor
+        if ":" in name:
+            predictor, usual = ForeignPredictor(Plugin(name), chosen), {}
+        else:
+            kind = PREDICTORS[name]
+            usual = kind.defaults() | checked(kind, data.params.get(name, {}))
+            predictor = kind(**usual | chosen)
+        if (outcome := data.outcome.name) not in predictor.outcomes:
+            able = ", ".join(n for n, other in PREDICTORS.items() if outcome in other.outcomes)
+            raise InputError(f"{name} does not take a {outcome} outcome; these do: {able}.")
+        if metric.needs_probabilities and not predictor.gives_probabilities:
+            raise InputError(
+                f"{name} gives no probabilities, so it has no {metric.title}; use linear."
+            )
+        is_tuned = study.tune and bool(predictor.grid.keys() - chosen.keys())
+        setting = [
+            f"{name.rpartition(':')[2]}.{label}" for label in labels(differing(chosen, usual))
+        ]
+        by = _tuning_metric(study, data) if is_tuned else None
+        specs.append(PredictorSpec(name, predictor, is_tuned, ["tuned"] * is_tuned + setting, by))
     return tuple(specs)
 
 
 def plan_run(
     study: Study, subject: Subject, setting: Setting, adjustments: Sequence[Adjustment] = ()
 ) -> RunSpec:
-    """Parameters come, weakest first, from the method, the catalogue, the study's adjustments,
-    a preset and the user."""
+    """Without its cuts. Parameters come, weakest first, from the method, the catalogue, the
+    study's adjustments, a preset and the user."""
     data, method, shares = subject.data, setting.method, subject.protocol.shares
     catalogued = {**data.params.get(method.family, {}), **data.params.get(method.name, {})}
     usual = method.defaults | applicable(catalogued, method)
@@ -111,19 +220,24 @@ def plan_run(
     shortcuts = ([f"selected on {max_rows:,} rows"] if max_rows else []) + labels(changed)
 
     grid = {key: values for key, values in method.grid.items() if key not in chosen}
-    tuning = Tuning(grid, study.budget) if study.tune and grid else None
+    tuning = (
+        Tuning(grid, study.budget, _tuning_metric(study, data)) if study.tune and grid else None
+    )
     words = [setting.preset, "tuned" if tuning else None, *labels(differing(setting.chosen, usual))]
-    words += [f"split={shares}"] * (shares != data.shares)
+    words += [f"split={shares}"] * (study.train_share is not None and shares != data.shares)
     own_variant = setting.variant or " ".join(word for word in words if word)
-    predictors = plan_predictors(study, data)
+    predictors = plan_predictors(study, data, setting.swept)
     added = [word for predictor in predictors for word in predictor.setting]
     return RunSpec(
         subject,
         repeats,
-        SelectorSpec(method, params, max_rows, tuning, own_variant, shortcuts),
-        cuts_for(method.name, panel_sizes(study, data), data.X.shape[1]),
+        SelectorSpec(
+            method, params, max_rows, tuning, own_variant, shortcuts, setting.variant or ""
+        ),
+        (),
         predictors,
         setting.variant or joined_variant(own_variant, added),
+        deciding_metric(data, study.metric),
     )
 
 

@@ -9,10 +9,12 @@ import numpy as np
 
 from fsbench.core.errors import FsbenchError
 from fsbench.core.seeds import digest
+from fsbench.core.text import folded
 from fsbench.data.dataset import Dataset
+from fsbench.protocols.base import Protocol
 from fsbench.protocols.splitting import Shares, Split
 from fsbench.store.records import Evaluation, Result, Selection
-from fsbench.study.cuts import Cut
+from fsbench.study.cuts import Cut, Top
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,18 +26,25 @@ class Run:
     variant: str  # empty for the default setting
     params: Mapping[str, Any]
     citation: str
-    shares: Shares
+    protocol: Protocol
     splits: Sequence[Split]
     cuts: Sequence[Cut]
+    metric: str  # what decides
     shortcuts: Sequence[str] = ()  # such as "selected on 10,000 rows"
     # One fit serves every cut unless the method is fitted for each K. A given panel has none.
     selections: Mapping[Cut, Sequence[Selection]] = field(default_factory=dict)
     evaluations: Mapping[tuple[Cut, str], Sequence[Evaluation]] = field(default_factory=dict)
     failure: FsbenchError | None = None  # why its cells are missing
+    steps: Sequence[str] = ()  # of --prepare
+    title: str = ""  # a name that the user gave it
 
     @property
     def label(self) -> str:
-        return f"{self.method} ({self.variant})" if self.variant else self.method
+        return self.title or (f"{self.method} ({self.variant})" if self.variant else self.method)
+
+    @property
+    def shares(self) -> Shares:
+        return self.protocol.shares
 
     @property
     def names(self) -> dict[str, Any]:
@@ -56,9 +65,15 @@ class Run:
         tables = (*self.selections.values(), *self.evaluations.values())
         return [part for repeats in tables for part in repeats]
 
+    def answers_to(self, name: str) -> bool:
+        return folded(name) in map(folded, (self.label, self.method))
+
+    def fits_for(self, cut: Cut) -> Sequence[Any]:
+        """None in each repeat, where the cut needs no fit."""
+        return self.selections.get(cut) or [None] * len(self.splits)
+
     def panels(self, cut: Cut) -> list[np.ndarray]:
-        fits: Any = self.selections.get(cut) or [None] * len(self.splits)
-        return [cut.panel(fit) for fit in fits]
+        return [cut.panel(fit) for fit in self.fits_for(cut)]
 
 
 @dataclass(frozen=True)
@@ -71,20 +86,27 @@ class Results:
     seed: int
     layout: str = "comparison"  # or table1, table4, table5, bfs
     not_run: Mapping[str, str] = field(default_factory=dict)  # data set -> why
+    reference: str = "anova"
+    margin: float = 0.03
+    notes: Sequence[str] = ()  # for the methods paragraph
 
     @property
     def top(self) -> list[int]:
-        return sorted({cut.size for run in self.runs for cut in run.cuts if cut.selects})
+        return sorted({cut.size for run in self.runs for cut in run.cuts if isinstance(cut, Top)})
 
     @cached_property
     def digest(self) -> str:
         """Changes whenever the results do."""
         sets = {id(run.data): run.data for run in self.runs}.values()
         return digest(
-            [(d.name, d.feature_names, d.class_names, d.covariate_names) for d in sets],
-            [(r.label, str(r.failure), r.shortcuts, repr(r.cuts)) for r in self.runs],
+            [
+                (d.name, type(d).__name__, d.feature_names, d.class_names, d.covariate_names)
+                for d in sets
+            ],
+            [(r.label, str(r.failure), r.metric, r.shortcuts, repr(r.cuts)) for r in self.runs],
             [[part.created for part in run.parts] for run in self.runs],
             [self.name, self.classifiers, self.seed, self.layout, self.not_run],
+            [self.reference, self.margin, self.notes],
         )
 
 

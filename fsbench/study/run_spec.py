@@ -9,6 +9,7 @@ from typing import Any, Self
 from fsbench.data.dataset import Dataset
 from fsbench.data.options import DataSpec
 from fsbench.predictors.base import Predictor
+from fsbench.prepare.steps import Preparation
 from fsbench.protocols.base import OneSplit, Protocol
 from fsbench.protocols.splitting import Split
 from fsbench.store.records import Context
@@ -23,12 +24,17 @@ class Subject:
     data: Dataset
     source: DataSpec | None
     protocol: Protocol
+    steps: tuple[str, ...] = ()  # of --prepare
     _splits: dict[int, Split] = field(default_factory=dict, init=False)
 
     def split(self, repeat: int) -> Split:
         if repeat not in self._splits:
             self._splits[repeat] = self.protocol.split(self.data.y, self.data.groups, repeat)
         return self._splits[repeat]
+
+    @property
+    def preparation(self) -> Preparation:
+        return Preparation(self.steps, tuple(self.data.blocks.values()))
 
     def on_split(self, split: Split) -> Self:
         protocol = OneSplit(self.protocol.shares, self.protocol.seed, split)
@@ -47,6 +53,7 @@ class Subject:
 class Tuning:
     grid: Mapping[str, Sequence[Any]]
     budget: int
+    metric: str | None = None  # if not the outcome's first
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,7 @@ class SelectorSpec:
     tuning: Tuning | None = None
     variant: str = ""  # what its fits are listed as
     shortcuts: Sequence[str] = ()
+    title: str = ""  # a name that the user gave it
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,7 @@ class PredictorSpec:
     predictor: Predictor
     is_tuned: bool = False
     setting: Sequence[str] = ()  # what it adds to the run's variant
+    tuned_by: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,3 +84,4 @@ class RunSpec:
     cuts: tuple[Cut, ...]
     predictors: tuple[PredictorSpec, ...]
     variant: str
+    metric: str

@@ -2,21 +2,36 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
-from fsbench.core.errors import FsbenchError, warn
+import numpy as np
+
+from fsbench.core.errors import FsbenchError, InputError, warn
 from fsbench.core.progress import log, track
+from fsbench.core.seeds import digest
 from fsbench.core.wording import counted
+from fsbench.data.card import card_fields
+from fsbench.outcomes.registry import METRIC_NAMED
 from fsbench.store.files import Store
-from fsbench.store.records import Record
-from fsbench.study.jobs import Job, SelectionJob, evaluation_job, fitted_size, selection_job
+from fsbench.store.records import Evaluation, Record
+from fsbench.study.jobs import (
+    EvaluationJob,
+    Job,
+    SelectionJob,
+    evaluation_job,
+    fitted_size,
+    selection_job,
+)
 from fsbench.study.pools.batching import make_tasks
 from fsbench.study.pools.tasks import Pool, Task
 from fsbench.study.results import Run
 from fsbench.study.run_spec import PredictorSpec, RunSpec, Subject
 
 Slot = TypeVar("Slot", bound=Hashable)
+
+MOST_JOBS = 1_000_000
+JOB_SECONDS, JOB_BYTES = 0.005, 5000  # at the least
 
 
 class Scoring(NamedTuple):
@@ -31,6 +46,7 @@ class Scoring(NamedTuple):
 class Runner:
     store: Store
     pool: Pool
+    carded: set[Subject] = field(default_factory=set)
 
     def run(self, specs: Sequence[RunSpec]) -> list[Run]:
         pairs = zip(self.select(specs), specs, strict=True)
@@ -38,10 +54,15 @@ class Runner:
 
     def select(self, specs: Sequence[RunSpec]) -> list[Run]:
         """Each run with its selections, or its failure."""
+        require_few_jobs(
+            sum(spec.repeats * (1 + len(spec.cuts) * len(spec.predictors)) for spec in specs)
+        )
         needs = [
             {
                 k: [self._selection_job(spec, repeat, k) for repeat in range(spec.repeats)]
-                for k in dict.fromkeys(fitted_size(spec, cut) for cut in spec.cuts)
+                for k in dict.fromkeys(
+                    fitted_size(spec, cut) for cut in spec.cuts if not cut.stands_for
+                )
             }
             for spec in specs
         ]
@@ -51,7 +72,7 @@ class Runner:
             if isinstance(fits, FsbenchError):
                 runs.append(replace(blank_run(spec), failure=fits))
             else:
-                selections = {cut: fits[fitted_size(spec, cut)] for cut in spec.cuts}
+                selections = {cut: fits[fitted_size(spec, cut)] for cut in spec.cuts if fits}
                 runs.append(replace(blank_run(spec), selections=selections))
                 _repeat_warnings(runs[-1])
         return runs
@@ -61,8 +82,9 @@ class Runner:
         needs = [
             {
                 (cut, predictor.name): [
-                    evaluation_job(subject, repeat, panel, predictor)
-                    for repeat, panel in enumerate(run.panels(cut))
+                    self._evaluation_job(evaluation_job(subject, repeat, panel, predictor), run)
+                    for repeat, fit in enumerate(run.fits_for(cut))
+                    for panel in cut.scored_panels(fit)
                 ]
                 for cut in (() if run.failure else run.cuts)
                 for predictor in predictors
@@ -73,14 +95,34 @@ class Runner:
         return [
             replace(run, failure=scores, selections={})
             if isinstance(scores, FsbenchError)
-            else replace(run, evaluations=scores)
+            else replace(
+                run,
+                evaluations={
+                    s: by_repeat(each, len(run.fits_for(s[0]))) for s, each in scores.items()
+                },
+            )
             for (run, *_), scores in zip(scorings, found, strict=True)
         ]
+
+    def _stored(self, job: Job) -> Record[Any, Any] | None:
+        raw = self.store.read(job.inputs.kind, job.inputs.key)
+        return Record.parse(raw) if raw else None
+
+    def _evaluation_job(self, job: EvaluationJob, run: Run) -> EvaluationJob:
+        """A record of the first release cannot give a metric that came later."""
+        is_later = METRIC_NAMED[run.metric].needs_probabilities
+        if is_later and (stored := self._stored(job)) and stored.result.scores is None:
+            return replace(job, inputs=replace(job.inputs, with_scores=True))
+        return job
 
     def _selection_job(self, spec: RunSpec, repeat: int, k: int | None) -> SelectionJob:
         """For a greedy method, a deeper stored fit serves too."""
         job = deeper = selection_job(spec, repeat, k)
-        d = spec.subject.data.X.shape[1]
+        # The first release left the covariates out of a tuned fit's key.
+        stored = self._stored(job) if job.tuning and not job.inputs.covariates else None
+        if stored and (stored.context.source or {}).get("keep"):
+            return replace(job, inputs=replace(job.inputs, covariates=digest(None)))
+        d = spec.subject.data.shape[1]
         while job.method.ranking == "prefix" and deeper.inputs.k:
             if self.store.path(deeper.inputs.kind, deeper.inputs.key).exists():
                 return deeper
@@ -103,8 +145,7 @@ class Runner:
             for job in (job for repeats in slots.values() for job in repeats):
                 jobs.setdefault(job.inputs.key, job)
                 users[job.inputs.key].append(run)
-        stored = (self.store.read(job.inputs.kind, key) for key, job in jobs.items())
-        results: dict[str, Any] = {raw.key: Record.parse(raw).result for raw in stored if raw}
+        results = {key: r.result for key, job in jobs.items() if (r := self._stored(job))}
         failures: dict[int, FsbenchError] = {}
 
         def runs_of(task: Task) -> set[int]:
@@ -123,24 +164,62 @@ class Runner:
                             self.store.write(record.raw())
                             results[record.inputs.key] = record.result
                     advance(task.cost)
+        for subject in {each: None for run, each in enumerate(subjects) if run not in failures}:
+            if subject.source and subject not in self.carded:
+                self.carded.add(subject)
+                self.store.write_card(card_fields(subject.data))
         for run, slots in enumerate(needs):
             yield failures.get(run) or {
                 slot: [results[job.inputs.key] for job in each] for slot, each in slots.items()
             }
 
 
+def require_few_jobs(count: int) -> None:
+    if count > MOST_JOBS:
+        raise InputError(
+            f"That is about {count:,} fits and evaluations: at least "
+            f"{count * JOB_SECONDS / 3600:,.0f} "
+            f"hours, and {count * JOB_BYTES / 1e9:,.0f} GB of records. The limit is {MOST_JOBS:,}; "
+            "lower --repeats or --permutations."
+        )
+
+
+def by_repeat(evaluations: Sequence[Evaluation], repeats: int) -> list[Evaluation]:
+    """Where a repeat scored several panels, they count as further starts of one evaluation."""
+    each = len(evaluations) // repeats
+    if each == 1:
+        return list(evaluations)
+
+    def merged(parts: Sequence[Evaluation]) -> Evaluation:
+        shared = set.intersection(*(set(part.metrics) for part in parts))
+        scores = [part.scores for part in parts if part.scores is not None]
+        return replace(
+            parts[0],
+            metrics={
+                name: float(np.mean([part.metrics[name] for part in parts])) for name in shared
+            },
+            predictions=np.concatenate([part.predictions for part in parts]),
+            scores=np.concatenate(scores) if len(scores) == each else None,
+        )
+
+    return [merged(evaluations[start : start + each]) for start in range(0, len(evaluations), each)]
+
+
 def blank_run(spec: RunSpec) -> Run:
     subject, selector = spec.subject, spec.selector
     return Run(
         subject.data,
-        selector.method.name,
+        spec.cuts[0].stands_for or selector.method.name,
         spec.variant,
         selector.params,
         selector.method.citation,
-        subject.protocol.shares,
+        subject.protocol,
         [subject.split(repeat) for repeat in range(spec.repeats)],
         spec.cuts,
+        spec.metric,
         selector.shortcuts,
+        steps=subject.steps,
+        title=selector.title,
     )
 
 

@@ -3,19 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 
-from fsbench.core.errors import warn
+from fsbench.core.errors import InputError, unknown, warn
 from fsbench.core.files import runs_folder
 from fsbench.core.progress import log
 from fsbench.data.dataset import Dataset
 from fsbench.data.hazards import hazards
 from fsbench.data.inspection import summary
 from fsbench.store.files import Store
-from fsbench.study.plan import plan_study
+from fsbench.study.parameters import BASELINES, method_settings
+from fsbench.study.plan import load_subject, load_subjects, plan_runs, with_second_cohort
 from fsbench.study.pools.local import LocalPool, usable_gpus
 from fsbench.study.pools.resources import Resources
 from fsbench.study.results import Results, Run
 from fsbench.study.run_spec import RunSpec
 from fsbench.study.runner import Runner
+from fsbench.study.second_cohort import NO_SECOND_COHORT, SecondCohort
 from fsbench.study.spec import Study
 
 
@@ -43,26 +45,49 @@ def introduce(data: Dataset) -> None:
         warn(f"{data.name}: {hazard}")
 
 
-def plan_one(study: Study) -> list[RunSpec]:
+def plan_one(study: Study, cohort: SecondCohort = NO_SECOND_COHORT) -> list[RunSpec]:
     """The runs of one method on one data set: several only under a sweep."""
-    specs, _ = plan_study(study)
-    introduce(specs[0].subject.data)
-    return specs
+    settings, subject = method_settings(study), load_subject(study.data[0], study)
+    introduce(subject.data)
+    return plan_runs(study, [with_second_cohort(subject, cohort)], settings)
 
 
-def run_study(study: Study, resources: Resources) -> Results:
+def plan_comparison(
+    study: Study, runner: Runner, cohort: SecondCohort = NO_SECOND_COHORT
+) -> tuple[list[RunSpec], dict[str, str]]:
+    settings = method_settings(study)
+    if cohort.test_data and len(study.data) > 1:
+        raise InputError("--test-data is a second cohort of one data set; give one as --data.")
+    subjects, not_run = load_subjects(study)
+    for subject in subjects:
+        if subject.data.files:
+            introduce(subject.data)
+    subjects = [with_second_cohort(subject, cohort) for subject in subjects]
+    device = "cuda" if any(each.device for each in study.adjust) and runner.pool.gpus else "cpu"
+    return plan_runs(study, subjects, settings, device, is_comparison=True), not_run
+
+
+def run_study(
+    study: Study, resources: Resources, cohort: SecondCohort = NO_SECOND_COHORT
+) -> Results:
     """A method that fails is marked in the results, and the rest go on."""
     with open_runner(resources) as runner:
-        on_gpu = any(each.device for each in study.adjust) and runner.pool.gpus
-        specs, not_run = plan_study(study, "cuda" if on_gpu else "cpu")
-        for subject in dict.fromkeys(spec.subject for spec in specs):
-            if subject.data.files:
-                introduce(subject.data)
+        specs, not_run = plan_comparison(study, runner, cohort)
         return gather(study, runner.run(specs), not_run)
 
 
 def gather(study: Study, runs: Sequence[Run], not_run: Mapping[str, str] | None = None) -> Results:
     used = [name for run in runs for _, name in run.evaluations] or study.classifiers
+    classifiers, reference = list(dict.fromkeys(used)), study.reference or BASELINES[0]
+    if study.reference and not any(run.answers_to(reference) for run in runs):
+        raise unknown("reference", reference, [run.label for run in runs])
     return Results(
-        study.name, runs, [*dict.fromkeys(used)], study.seed, study.layout, not_run or {}
+        study.name,
+        runs,
+        classifiers,
+        study.seed,
+        study.layout,
+        not_run or {},
+        reference,
+        study.margin,
     )

@@ -4,11 +4,14 @@ from collections.abc import Callable
 from inspect import signature
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from fsbench.core.errors import InputError, unknown
-from fsbench.core.parameters import Count, CountOrZero, as_tuple
+from fsbench.core.parameters import Count, CountOrZero, Positive, as_tuple
+from fsbench.core.text import folded
 from fsbench.data.options import DataSpec, typed_options
+from fsbench.outcomes.registry import METRIC_NAMED
+from fsbench.prepare.steps import parse_steps
 
 DEFAULT_REPEATS = 20
 DEFAULT_BUDGET = 12
@@ -51,6 +54,12 @@ def _entries(key: str, typed: Callable[[Any], Any] = dict) -> BeforeValidator:
     return BeforeValidator(lambda entries: list(map(table, as_tuple(entries))))
 
 
+def _metric_name(typed: str) -> str:
+    if (name := folded(typed).replace("-", "_")) not in METRIC_NAMED:
+        raise unknown("metric", typed, METRIC_NAMED)
+    return name
+
+
 class Study(Spec):
     name: Annotated[str, Field(pattern=r"^\w[\w .+-]*$")] = "comparison"
     data: Annotated[tuple[DataSpec, ...], _entries("path", typed_options)] = ()
@@ -66,8 +75,16 @@ class Study(Spec):
     tune: bool = False
     budget: Count = DEFAULT_BUDGET
     train_share: Annotated[float, Field(gt=0, lt=1)] | None = None
-    layout: Literal["comparison", "table1", "table4", "table5", "bfs"] = "comparison"
+    layout: Literal["comparison", "table1", "table4", "table5", "bfs", "arena"] = "comparison"
     adjust: tuple[Adjustment, ...] = ()
+    prepare: Annotated[Names, AfterValidator(parse_steps)] = ()
+    metric: Annotated[str, AfterValidator(_metric_name)] | None = None
+    reference: str | None = None  # anova by default
+    margin: Positive = 0.03
+    fdr: Annotated[float, Field(gt=0, lt=1)] | None = None
+    plant: Count | None = None
+    signal: Literal["linear", "nonlinear"] = "linear"
+    strength: Annotated[float, Field(gt=0, le=1)] = 0.75
 
 
 def make_study(fields: dict[str, Any], origin: str = "") -> Study:
@@ -80,6 +97,8 @@ def make_study(fields: dict[str, Any], origin: str = "") -> Study:
         if error["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
             owner = DataSpec if owners == ["data"] else Adjustment if owners else Study
             message = str(unknown("key", key, signature(owner).parameters))
+        elif error["type"] == "value_error":
+            message = str(error["ctx"]["error"])
         elif error["type"] == "missing":
             message = f"An entry of {owners[0]} has no {key}; add one."
         elif error["type"] == "string_pattern_mismatch":

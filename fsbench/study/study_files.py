@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from fsbench.core.errors import InputError, unknown
+from fsbench.core.files import protect
+from fsbench.core.plugins import search_in
 from fsbench.core.text import folded
 from fsbench.study.spec import Study, make_study
 
@@ -20,6 +22,9 @@ def read_study(name: str) -> Study:
     source = path if path.is_file() else built_in.get(name.casefold())
     if source is None:
         raise unknown("study", name, sorted(built_in), "There is no such file either.")
+    if source is path:
+        protect(path)
+        search_in(path.parent)
     try:
         fields = tomllib.loads(source.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
@@ -36,7 +41,7 @@ def narrowed(
     study: Study, data: list[str], methods: list[str], repeats: int | None
 ) -> dict[str, Any]:
     """Its fields with other data sets or methods; those that it names keep their options."""
-    fields = study.model_dump()
+    fields = study.model_dump(exclude_unset=True) | {"data": [d.stated() for d in study.data]}
     for key, by, wanted in (("data", "path", data), ("methods", "name", methods)):
         entries = []
         for name in wanted:
@@ -44,5 +49,5 @@ def narrowed(
             entries += own or [name]
         fields[key] = entries or fields[key]
     if repeats is not None:
-        fields["adjust"] = [each | {"repeats": None} for each in fields["adjust"]]
+        fields["adjust"] = [each | {"repeats": None} for each in fields.get("adjust", ())]
     return fields

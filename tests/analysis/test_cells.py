@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
-from fsbench.analysis.cells import EVALUATE_COLUMNS, cell_rows
+from fsbench.analysis.cell_rows import EVALUATE_COLUMNS, cell_rows
 from fsbench.core.ranking import order_features
 from fsbench.protocols.splitting import Split
 from fsbench.study.cuts import Top
@@ -34,19 +35,25 @@ def test_rows_start_with_the_columns_of_the_contract():
         for method, top in [("anova", 10), ("anova", 50), ("all", 60)]
         for classifier in ("ann", "svc")
     ]
-    assert {type(value) for row in rows for value in row.values()} == {str, int, float}
+    assert {type(value) for row in rows for value in row.values()} == {str, int, float, bool}
 
 
 def test_the_interval_is_corrected_for_the_split_and_clipped():
-    (row,) = rows_of(run(DATA, "anova", {10: 0.5 + DELTA}))
+    large = dataset(class_sizes=(2000, 2000))
+    (row,) = rows_of(run(large, "anova", {10: 0.5 + DELTA}))
     assert (row["ci_low"], row["ci_high"]) == pytest.approx((0.455981, 0.596019), abs=1e-5)
     assert row["std"] == pytest.approx(0.023022, abs=1e-5)
 
-    rows = np.arange(40)
-    few_test_rows = [Split(rows[:32], rows[:0], rows[32:])] * 5
-    (row,) = rows_of(replace(run(DATA, "anova", {10: 0.95 + DELTA}), splits=few_test_rows))
+    rows = np.arange(4000)
+    few_test_rows = [Split(rows[:3200], rows[:0], rows[3200:])] * 5
+    (row,) = rows_of(replace(run(large, "anova", {10: 0.95 + DELTA}), splits=few_test_rows))
     assert row["ci_low"] == pytest.approx(0.976 - 0.070019 * np.sqrt(0.45 / 1.2), abs=1e-5)
     assert row["ci_high"] == 1
+
+
+def test_no_interval_is_narrower_than_wilsons():
+    (row,) = rows_of(run(DATA, "anova", {10: [1.0] * 5}))
+    assert row["ci_low"] == pytest.approx(binomtest(20, 20).proportion_ci(method="wilson").low)
 
 
 def test_methods_are_paired_on_the_first_repeats_that_they_share():

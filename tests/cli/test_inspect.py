@@ -26,7 +26,11 @@ def test_json_holds_what_was_understood(inspect):
     options = ["--target", "outcome", "--groups", "patient", "--keep", "sex", "--drop", "row"]
     status, out, err = inspect(*options, "--format", "json")
     (facts,) = json.loads(out)
-    assert (status, err) == (0, "")
+    unbalanced = (
+        "The classes are unbalanced (4 to 8 samples): always guessing 'b' scores 67%, so go by "
+        "balanced accuracy."
+    )
+    assert (status, err) == (0, f"Warning: {unbalanced}\n")
     expected = {
         "data": "cohort",
         "samples": 12,
@@ -37,7 +41,7 @@ def test_json_holds_what_was_understood(inspect):
         "groups": 6,
         "covariates": ["sex=F", "sex=M"],
         "first_features": ["=A1|A2", "[Ca2+]", "flat"],
-        "warnings": [],
+        "warnings": [unbalanced],
     }
     assert {key: facts[key] for key in expected} == expected
     assert facts["left_out"]["row"] == "dropped"

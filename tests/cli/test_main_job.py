@@ -42,13 +42,13 @@ def test_train_select_evaluate_and_compare(cli, cohort):
 
     panel = cli(f"select {run} --top 3 --format csv")
     assert "Computing" not in panel.err
-    assert panel.out.startswith("rank,index,feature,score,frequency\n")
+    assert panel.out.startswith("rank,index,feature,score,frequency,")
     assert {row["feature"] for row in panel.rows} == PLANTED
     assert [row["rank"] for row in panel.rows] == ["1", "2", "3"]
     assert all(row["feature"] == f"g{row['index']}" for row in panel.rows)
 
     scored = cli(f"evaluate {run} --top 3 --classifier ann,rf,xgb,svc --format csv")
-    assert scored.out.startswith(EVALUATE_HEADER + "\n")
+    assert scored.out.startswith(EVALUATE_HEADER + ",metric,score,score_low,score_high,")
     assert [row["classifier"] for row in scored.rows] == ["ann", "rf", "xgb", "svc"]
     for row in scored.rows:
         assert row["variant"] == "epochs=60 hidden=16 learning_rate=0.02"
@@ -107,7 +107,7 @@ def test_test_rows_do_not_reach_the_selection(cli, tmp_path, options):
 
 def test_a_default_given_by_name_is_the_default_run(cli, cohort):
     cli(f"train --method ridge-rfe {cohort} --repeats 1")
-    again = cli(f"train --method RIDGE_RFE {cohort} --repeats 1 --set penalty=3 --format json")
+    again = cli(f"train --method RIDGE_RFE {cohort} --repeats 1 --set rounds=60 --format json")
     assert "Computing" not in again.err
     assert json.loads(again.out)[0]["variant"] == ""
 

@@ -169,7 +169,7 @@ def test_compare_alone_reports_what_is_stored(cli, cohort, tmp_path, monkeypatch
     ]
     assert run.rows[0]["accuracy"] == first.rows[0]["accuracy"]
     (tmp_path / "cohort.csv").unlink()
-    assert "cohort is left out" in cli("compare").err
+    assert cli("compare --format csv").rows == run.rows
 
 
 def test_runs_lists_and_deletes_a_selection(cli, cohort, home):

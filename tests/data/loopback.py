@@ -26,8 +26,10 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.send_body(reply if isinstance(reply, bytes) else json.dumps(reply).encode())
 
-    def send_body(self, body, promised=None):
-        self.send_response(200)
+    def send_body(self, body, promised=None, status=200, headers=()):
+        self.send_response(status)
+        for header in headers:
+            self.send_header(*header)
         self.send_header("Content-Length", str(promised or len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -80,6 +82,11 @@ def loopback(monkeypatch):
 
 def cut_short(content):
     return lambda handler: handler.send_body(content[: len(content) // 2], len(content))
+
+
+def openml_refusal(code, *headers):
+    body = json.dumps({"error": {"code": str(code), "message": "Refused"}}).encode()
+    return lambda handler: handler.send_body(body, status=412, headers=headers)
 
 
 def silence(handler):

@@ -59,7 +59,7 @@ def test_an_input_is_never_overwritten_under_any_name(data, tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     for spelling in ("table.csv", "new/../table.csv", "soft.csv", "hard.csv"):
         with pytest.raises(InputError, match="would overwrite an input"):
-            check_export(Path(spelling), [source])
+            check_export(Path(spelling))
         with pytest.raises(InputError, match="would overwrite an input"):
             export_table(data, None, Path(spelling))
     assert source.read_text() == COHORT

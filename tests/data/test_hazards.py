@@ -76,7 +76,7 @@ def test_duplicate_rows_matter_unless_they_share_a_group():
 
 
 def test_two_rows_are_enough_for_a_class():
-    assert hazards(noise(6, y=np.array([0, 0, 0, 0, 1, 1]))) == []
+    assert hazards(noise(5, y=np.array([0, 0, 0, 1, 1]))) == []
     assert "'b' has a single sample" in only_warning(noise(3, y=np.array([0, 0, 1])))
     one_patient = noise(4, groups=np.array([0, 1, 2, 1]))
     assert "'b' has a single group" in only_warning(one_patient)

@@ -56,7 +56,7 @@ def test_a_column_called_class_needs_no_target(write):
         ({"target": "g1"}, "continuous"),
         ({"target": "sample"}, "6 distinct values in 6 samples"),
         ({"drop": ["g3"]}, "Unknown column 'g3'"),
-        ({"keep": ["outcome"]}, "is the class, so it cannot also be kept"),
+        ({"keep": ["outcome"]}, "is the outcome, so it cannot also be kept"),
         ({"keep": ["age"], "drop": ["age"]}, "both --drop and --keep"),
         ({"keep": ["sample"]}, "too many to code"),
         ({"groups": "age"}, "no group for 's3'"),

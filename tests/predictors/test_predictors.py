@@ -31,8 +31,8 @@ def test_the_ann_follows_the_plain_program():
 
 def test_an_ann_in_a_stack_matches_the_same_one_alone():
     ann, cases = ANN(hidden=9, epochs=5, batch_size=16, starts=2), [case(s)[0] for s in range(3)]
-    for one, stacked in zip(cases, ann.class_scores(cases, "cpu"), strict=True):
-        np.testing.assert_allclose(stacked, ann.class_scores([one], "cpu")[0], atol=1e-5)
+    for one, stacked in zip(cases, ann.scores(cases, "cpu"), strict=True):
+        np.testing.assert_allclose(stacked, ann.scores([one], "cpu")[0], atol=1e-5)
         assert not np.allclose(*stacked)
 
 
@@ -54,7 +54,7 @@ def test_the_anns_length_follows_the_rows(rows, on_all, expected):
 @pytest.mark.parametrize("name", PREDICTORS)
 def test_each_classifier_learns(name, n_classes):
     task, truth = case(0, n_classes)
-    (scores,) = PREDICTORS[name]().settled(60, True).class_scores([task], "cpu")
+    (scores,) = PREDICTORS[name]().settled(60, True).scores([task], "cpu")
     assert scores.shape == (1, 30, n_classes)
     assert np.mean(scores.argmax(axis=2) == truth) > 0.9
 
@@ -62,4 +62,4 @@ def test_each_classifier_learns(name, n_classes):
 @pytest.mark.gpu
 def test_the_ann_on_a_gpu_matches_the_cpu():
     ann, cases = ANN(hidden=9, epochs=8, batch_size=16, starts=2), [case(s)[0] for s in range(3)]
-    np.testing.assert_allclose(*(ann.class_scores(cases, d) for d in ("cuda:0", "cpu")), atol=5e-3)
+    np.testing.assert_allclose(*(ann.scores(cases, d) for d in ("cuda:0", "cpu")), atol=5e-3)

@@ -35,15 +35,44 @@ def numbers_or_text(row, columns):
     return [value(row[column]) for column in columns]
 
 
-@pytest.mark.parametrize("command", PRINTED)
+def printed(command):
+    return list(csv.DictReader(io.StringIO(PRINTED[command])))
+
+
+def assert_the_same(now, then, columns):
+    """An interval may have been widened to Wilson's, and nothing else may differ."""
+    exact = [column for column in columns if column not in ("ci_low", "ci_high")]
+    for row, was in zip(now, then, strict=True):
+        assert numbers_or_text(row, exact) == pytest.approx(numbers_or_text(was, exact))
+        if was.get("ci_low"):
+            assert float(row["ci_low"]) <= float(was["ci_low"]) + 1e-9
+            assert float(row["ci_high"]) >= float(was["ci_high"]) - 1e-9
+
+
+# ridge-rfe has a new revision, and linear selectors now select given the covariates.
+REVISED = [command for command in PRINTED if "ridge-rfe" in command or "--keep" in command]
+
+
+@pytest.mark.parametrize("command", [c for c in PRINTED if c not in (*REVISED, "compare")])
 def test_its_store_is_reused_and_gives_the_same_figures(cli, released, command):
     """A key holds its seed, so this pins both."""
-    run, then = cli(f"{command} --format csv"), list(csv.DictReader(io.StringIO(PRINTED[command])))
+    run, then = cli(f"{command} --format csv"), printed(command)
     assert "Computing" not in run.err
-    columns = list(then[0])
-    assert list(run.rows[0])[: len(columns)] == columns
-    for row, expected in zip(run.rows, then, strict=True):
-        assert numbers_or_text(row, columns) == pytest.approx(numbers_or_text(expected, columns))
+    assert list(run.rows[0])[: len(then[0])] == list(then[0])
+    assert_the_same(run.rows, then, then[0])
+
+
+@pytest.mark.parametrize("command", REVISED)
+def test_a_revised_method_is_fitted_afresh(cli, released, command):
+    assert "0 stored already" in cli(command).err
+
+
+def test_its_runs_are_all_still_reported(cli, released):
+    """It also listed each selector at K = d, which no one had asked for."""
+    then = [row for row in printed("compare") if row["top"] != "13" or row["method"] == "all"]
+    run = cli("compare --format csv")
+    assert "Computing" not in run.err
+    assert_the_same(run.rows, then, then[0])
 
 
 @pytest.mark.parametrize("command", HEADERS)

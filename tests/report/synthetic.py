@@ -7,10 +7,12 @@ from fsbench.core.ranking import order_features
 from fsbench.core.seeds import generator
 from fsbench.data.dataset import Dataset
 from fsbench.outcomes.classes import METRICS
+from fsbench.protocols.base import Holdout
 from fsbench.protocols.splitting import Shares, Split
 from fsbench.selectors.bfs.front import Front
 from fsbench.store.records import Evaluation, Selection
 from fsbench.study.cuts import cuts_for
+from fsbench.study.plan import deciding_metric
 from fsbench.study.results import Results, Run
 
 ENVIRONMENT = {"device": "cpu", "hardware": "Test CPU", "fsbench": "0.1.0", "numpy": "2.3.0"}
@@ -67,9 +69,10 @@ def run(data, method, accuracy, classifiers=("ann",), variant="", failure=None, 
         variant,
         {},
         f"The authors of {method}, 2020",
-        data.shares,
+        Holdout(data.shares, 0),
         [Split(rows[::2], rows[:0], rows[1::2])] * repeats,
         cuts,
+        deciding_metric(data, None),
         selections=dict.fromkeys(scores, selections),
         evaluations={
             (cut, classifier): list(map(evaluation, scores[cut]))

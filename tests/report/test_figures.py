@@ -35,8 +35,8 @@ def drawn_texts(figure, monkeypatch):
 @pytest.mark.parametrize(
     ("sets", "methods", "figures"),
     [
-        (2, [*list(FIXED_LOOKS)[:14], "package.module:" + "Long" * 9, "all"], 9),
-        (1, ["package.module:" + "Long" * 9], 4),
+        (2, [*list(FIXED_LOOKS)[:14], "package.module:" + "Long" * 9, "all"], 10),
+        (1, ["package.module:" + "Long" * 9], 5),
     ],
 )
 def test_no_label_is_clipped_or_overlaps_another(sets, methods, figures, monkeypatch):
@@ -49,7 +49,7 @@ def test_no_label_is_clipped_or_overlaps_another(sets, methods, figures, monkeyp
     with drawing():
         drawn = list(figures_of(outline))
         for one in drawn:
-            texts, page = drawn_texts(one.figure, monkeypatch), one.figure.bbox
+            texts, page = drawn_texts(figure := one.make(), monkeypatch), figure.bbox
             clipped = [t for t, box in texts if not all(page.contains(*p) for p in box.corners())]
             clashes = [(a, b) for (a, x), (b, y) in combinations(texts, 2) if x.overlaps(y)]
             assert len(texts) > 5
@@ -92,7 +92,7 @@ def test_class_means_are_those_of_the_standardised_columns():
     data = dataset(class_sizes=(5, 9, 3))
     table = pd.DataFrame(data.X[:, [7, 2]])
     expected = ((table - table.mean()) / table.std(ddof=0)).groupby(data.y).mean()
-    assert class_means(data, np.array([7, 2])) == pytest.approx(expected.to_numpy().T, abs=1e-6)
+    assert class_means(data, data.X[:, [7, 2]]) == pytest.approx(expected.to_numpy().T, abs=1e-6)
 
 
 def test_data_names_give_safe_and_distinct_file_names():

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from fsbench.analysis.outline import Outline
 from fsbench.report.document import Entry, Table
-from fsbench.report.figures.gallery import Gallery
+from fsbench.report.figures.saving import Gallery
 from fsbench.report.formats.html import html
 from fsbench.report.formats.latex import latex
 from fsbench.report.formats.markdown import markdown
@@ -44,17 +44,19 @@ def test_a_comparison_marks_the_best_its_equals_and_every_gap():
         run(dataset("wide"), "sabce", {10: BASE, 50: BASE}),
     ]
     (table,) = tables_of(results_of(runs, not_run={"GLI_85": "No network."}))
-    assert row(table) == {
-        ("K = 10", "sabce"): Entry("80.0", bold=True),
-        ("K = 10", "anova"): Entry("79.0", marks="†"),
-        ("K = 10", "random"): Entry("50.0"),
-        ("K = 10", "scae"): Entry("60.0", marks="?,a", aside="1"),
-        ("K = 10", "stg"): Entry("failed"),
-        **{("K = 50", name): Entry("–") for name in ("sabce", "anova", "random", "scae")},
-        ("K = 50", "stg"): Entry("failed"),
-        ("", "All features"): Entry("85.0"),
+    methods = [entry.text for entry in table.stubs[0].entries]
+    shown = {
+        (c.group, c.heading): dict(zip(methods, c.entries, strict=True)) for c in table.columns
     }
-    assert set(row(table, 2).values()) == {Entry("not run")}
+    both = {"stg": Entry("failed"), "All features": Entry("85.0")}
+    assert shown["toy", "K = 10"] == both | {
+        "sabce": Entry("80.0", bold=True),
+        "anova": Entry("79.0", marks="†"),
+        "random": Entry("50.0"),
+        "scae": Entry("60.0", marks="?,a", aside="1"),
+    }
+    assert shown["toy", "K = 50"] == dict.fromkeys(methods, Entry("–")) | both
+    assert set(shown["GLI_85", "K = 10"].values()) == {Entry("not run")}
     notes = " ".join(table.notes)
     for fact in ("5 repeats", "(a) selected on 10,000", "diverged", "No network", "fsbench 0.1.0"):
         assert fact in notes

@@ -5,10 +5,10 @@ from urllib.parse import unquote
 import pytest
 from markdown_it import MarkdownIt
 
-from fsbench.analysis.cells import EVALUATE_COLUMNS, cell_rows
+from fsbench.analysis.cell_rows import EVALUATE_COLUMNS, cell_rows
 from fsbench.core.errors import RunError
 from fsbench.report import files
-from fsbench.report.figures.gallery import Gallery
+from fsbench.report.figures.saving import Gallery
 from fsbench.report.write import write_report
 from tests.report.synthetic import dataset, study
 
@@ -36,8 +36,9 @@ def test_a_report_is_its_listed_files_and_nothing_else(awkward_report):
     tokens = MarkdownIt().parse((out / "my study.md").read_text("utf-8"))
     links = [c.attrs["src"] for token in tokens for c in token.children or [] if c.type == "image"]
     pictures = {out / unquote(link) for link in links}
-    assert len(pictures) == 6
-    assert pictures | {path.with_suffix(".pdf") for path in pictures} == set(written.files[4:])
+    assert len(pictures) == 7
+    figures = {path for path in written.files if path.suffix in (".png", ".pdf")}
+    assert pictures | {path.with_suffix(".pdf") for path in pictures} == figures
 
 
 def test_the_csv_holds_the_cells_and_no_formula(awkward_report):
@@ -87,8 +88,9 @@ def test_only_the_reports_own_stale_figures_are_removed(awkward_report, builds, 
     results, folder, _ = awkward_report
     out = shutil.copytree(folder / "out", tmp_path / "out")
     mine = shutil.copy(out / "my study" / "time.png", out / "my study" / "panel-mine.png")
-    write_report(results, out, "command")
-    assert list((out / "my study").iterdir()) == [mine]
+    tables = write_report(results, out, "command").files[5:]
+    assert set((out / "my study").iterdir()) == {mine, *tables}
+    assert {path.suffix for path in tables} == {".tex"}
 
 
 def test_the_bfs_study_adds_the_front_to_its_csv_and_writes_its_tests(builds, tmp_path):

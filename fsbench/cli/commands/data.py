@@ -104,4 +104,6 @@ def _cell(value: Any) -> str:
         value = [f"{name} ({detail})" for name, detail in value.items()]
     if not isinstance(value, list):
         return str(value)
-    return ", ".join(value[:MOST_ITEMS_SHOWN]) + (", …" if len(value) > MOST_ITEMS_SHOWN else "")
+    return (". " if any(";" in item for item in value) else ", ").join(value[:MOST_ITEMS_SHOWN]) + (
+        ", …" if len(value) > MOST_ITEMS_SHOWN else ""
+    )

@@ -10,6 +10,7 @@ from fsbench.cli.output import say, show
 from fsbench.core.errors import InputError
 from fsbench.data.options import ReadOptions
 from fsbench.study.pools.resources import Resources
+from fsbench.study.second_cohort import SecondCohort
 
 
 @app.command()
@@ -32,10 +33,21 @@ def train(
     show(training_rows(study, where), format)
 
 
-FRONT_IN_BRIEF = ("repeat", "region", "accuracy", "fs_score", "s_score", "pareto", "chosen")
+FRONT_IN_BRIEF = 7  # columns
+PANEL_IN_BRIEF = (
+    "rank",
+    "feature",
+    "score",
+    "frequency",
+    "effect",
+    "q_marginal",
+    "q_value",
+    "stand_ins",
+)
 CLASHES = (
     ("--top", "--elbow"),
     ("--repeat", "--refit"),
+    ("--fdr", "--elbow"),
     *(("--front", other) for other in ("--top", "--elbow", "--refit", "--region", "--export")),
 )
 
@@ -56,6 +68,7 @@ def select(
     region: Annotated[
         int | None, option("N", "Rank by one network of the front.", "--region", min=0)
     ] = None,
+    fdr: options.Fdr = None,
     export: Annotated[Path | None, option("FILE", "Write the reduced table.", "--export")] = None,
     format: options.Format = "table",
     files: ReadOptions,
@@ -64,24 +77,42 @@ def select(
 ) -> None:
     """List the features that a method chooses, best first.
 
-    The default is the consensus of the repeats: by frequency, then by mean rank.
+    The default is the consensus of the repeats: by frequency, then by mean rank. With --fdr,
+    quorum is fitted on all rows and only the features that pass are listed.
     """
-    from fsbench.commands.select import Choice, front_rows, select_panel
+    from fsbench.commands.select import PANEL_COLUMNS, Choice, front_rows, select_panel
 
-    values = {"--top": top, "--repeat": repeat, "--region": region, "--export": export}
+    values = {
+        "--top": top,
+        "--repeat": repeat,
+        "--region": region,
+        "--export": export,
+        "--fdr": fdr,
+    }
     given = {name for name, value in values.items() if value is not None}
     given |= {
         name for name, on in (("--elbow", elbow), ("--refit", refit), ("--front", front)) if on
     }
     if clash := next((pair for pair in CLASHES if given.issuperset(pair)), None):
         raise InputError(f"{clash[0]} and {clash[1]} do not go together; give one of them.")
-    study = protocol.study_of_one(method, data, files, top=[] if top is None else [top])
+    study = protocol.study_of_one(method, data, files, top=[] if top is None else [top], fdr=fdr)
     if front:
         rows = front_rows(study, where, repeat)
-        show(rows, format, FRONT_IN_BRIEF if format == "table" else None)
+        show(rows, format, list(rows[0])[:FRONT_IN_BRIEF] if format == "table" else None)
     else:
         choice = Choice(elbow, repeat, refit, region)
-        show(select_panel(study, where, choice, export), format)
+        rows = select_panel(study, where, choice, export)
+        columns = list(rows[0] if rows else (*PANEL_COLUMNS, "q_value"))
+        if format == "table":
+            columns = [
+                c
+                for c in PANEL_IN_BRIEF
+                if any(row.get(c, "") not in ("", None) and row[c] == row[c] for row in rows)
+            ]
+            columns += [
+                c for c in (rows[0] if rows else ()) if c not in (*PANEL_COLUMNS, "q_value")
+            ]
+        show(rows, format, columns)
 
 
 @app.command()
@@ -95,12 +126,8 @@ def evaluate(
     permutations: Annotated[
         int, option("N", "Repeat it all on N shuffles of the labels.", "--permutations", min=0)
     ] = 0,
-    test_data: Annotated[
-        str | None, option("FILE", "Train on all of --data, and score this cohort.", "--test-data")
-    ] = None,
-    test_labels: Annotated[
-        str | None, option("FILE", "The labels file of --test-data.", "--test-labels")
-    ] = None,
+    cohort: SecondCohort,
+    fdr: options.Fdr = None,
     features: Annotated[
         Path | None, option("FILE", "Score this panel in place of a method's.", "--features")
     ] = None,
@@ -111,18 +138,15 @@ def evaluate(
     where: Resources,
 ) -> None:
     """Score each repeat's own panel on its test rows."""
-    from fsbench.commands.evaluate import Checks, evaluation_rows, in_brief
+    from fsbench.commands.evaluate import evaluation_rows, in_brief
     from fsbench.study.cuts import EVERYTHING
 
     if not (method or features):
         raise InputError("Give --method, or --features FILE to score a panel that you have.")
     if method and features:
         say(f"The panel comes from {features}, so {method} is not used.")
-    if test_labels and not test_data:
-        raise InputError("--test-labels belongs to --test-data; give both.")
     name = EVERYTHING if features or not method else method
     lists = {"top": listed(top), "classifiers": listed(classifier), "sweep": sweep}
-    study = protocol.study_of_one(name, data, files, **lists)
-    checks = Checks(permutations, test_data, test_labels, features)
-    rows = evaluation_rows(study, where, checks)
+    study = protocol.study_of_one(name, data, files, fdr=fdr, **lists)
+    rows = evaluation_rows(study, where, cohort, permutations, features)
     show(in_brief(rows) if format == "table" else rows, format)

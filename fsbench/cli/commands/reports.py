@@ -1,7 +1,6 @@
 """The commands that end in a report: compare, run and plot."""
 
 from pathlib import Path
-from textwrap import fill
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -15,6 +14,7 @@ from fsbench.core.errors import RunError
 from fsbench.core.files import require_folder
 from fsbench.data.options import ReadOptions
 from fsbench.study.pools.resources import Resources
+from fsbench.study.second_cohort import SecondCohort
 
 if TYPE_CHECKING:
     from fsbench.study.results import Results
@@ -29,6 +29,20 @@ def compare(
     top: options.Top = None,
     classifier: options.Classifiers = None,
     baselines: Annotated[bool, typer.Option(help="Add anova, random and all.")] = True,
+    reference: options.Reference = None,
+    margin: options.Margin = None,
+    fdr: options.Fdr = None,
+    plant: Annotated[
+        int | None, option("N", "Replace the outcome by one planted in N features.", "--plant")
+    ] = None,
+    signal: Annotated[
+        str | None, option("linear|nonlinear", "How the planted features act.", "--signal")
+    ] = None,
+    strength: Annotated[
+        float | None,
+        option("SHARE", "The variance that they explain; 0.75 by default.", "--strength"),
+    ] = None,
+    cohort: SecondCohort,
     sweep: options.Sweep = None,
     out: options.Out = Path("results"),
     format: options.Format = "table",
@@ -50,9 +64,15 @@ def compare(
         top=listed(top),
         classifiers=listed(classifier),
         baselines=baselines,
+        reference=reference,
+        margin=margin,
+        fdr=fdr,
+        plant=plant,
+        signal=signal,
+        strength=strength,
         sweep=sweep,
     )
-    _report(compare_study(study, where), out, format)
+    _report(compare_study(study, where, cohort), out, format)
 
 
 @app.command()
@@ -66,6 +86,8 @@ def run(
     data: options.DataSets = None,
     top: options.Top = None,
     classifier: options.Classifiers = None,
+    reference: options.Reference = None,
+    margin: options.Margin = None,
     out: options.Out = Path("results"),
     format: options.Format = "table",
     protocol: ProtocolOptions,
@@ -80,7 +102,9 @@ def run(
 
     require_folder(out)
     base = narrowed(read_study(study), listed(data), listed(method), protocol.repeats)
-    chosen = protocol.study(base, top=listed(top), classifiers=listed(classifier))
+    chosen = protocol.study(
+        base, top=listed(top), classifiers=listed(classifier), reference=reference, margin=margin
+    )
     _report(run_study(chosen, where), out, format)
 
 
@@ -89,11 +113,9 @@ def _report(results: "Results", out: Path, format: str) -> None:
 
     written = write_report(results, out, command_line())
     if format == "table":
-        typer.echo(
-            "\n".join([*written.terminal, "", *(fill(line, 80) for line in written.verdict)])
-        )
+        typer.echo("\n".join([*written.terminal, "", *written.verdict]))
     else:
-        from fsbench.analysis.cells import cell_rows
+        from fsbench.analysis.cell_rows import cell_rows
 
         show(cell_rows(results), format)
     say(f"Wrote {', '.join(str(file) for file in written.files if file.parent == out)}")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from fsbench.core.errors import InputError, unknown
 from fsbench.core.text import folded
@@ -15,7 +16,7 @@ from fsbench.protocols.splitting import Shares
 class Shape(NamedTuple):
     samples: int
     features: int
-    classes: int
+    classes: int = 0  # none for a measurement or a time
 
     def __str__(self) -> str:
         return f"{self.samples} samples, {self.features} features and {self.classes} classes"
@@ -42,7 +43,8 @@ class CatalogueEntry:
     about: str = ""
     credit: str = ""
     aliases: tuple[str, ...] = ()
-    groups: str | None = None
+    layout: Mapping[str, Any] = field(default_factory=dict)  # data options that join its files
+    roles: Mapping[str, Any] = field(default_factory=dict)  # those that a user may replace
     shares: Shares = field(default_factory=Shares)
     params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
@@ -82,11 +84,12 @@ def _listed_entry(name: str) -> CatalogueEntry:
     sets = _document()["sets"]
     origin = sets[name].get("like", name)
     keys = sets[origin] | {"aliases": ()} | sets[name]
+    keys["credit"] = keys["credit"].format(**_document()["credits"])
     source = keys.get("source", "")
     files = tuple(
         SourceFile(
             file["name"],
-            tuple(folder + file["name"] for folder in file.get("from", ())),
+            tuple(_address(folder, file["name"]) for folder in file.get("from", ())),
             tuple(file.get("hashes", ())),
         )
         for file in keys.get("files", ())
@@ -104,10 +107,16 @@ def _listed_entry(name: str) -> CatalogueEntry:
         about=keys["about"],
         credit=keys["credit"],
         aliases=tuple(keys["aliases"]),
-        groups=keys.get("groups"),
+        layout=keys.get("layout", {}),
+        roles=keys.get("roles", {}),
         shares=Shares(**keys.get("shares", {})),
         params=keys.get("params", {}),
     )
+
+
+def _address(folder: str, name: str) -> str:
+    """A folder may start with a name from the table of hosts, as in {stabl}."""
+    return folder.format(**_document()["hosts"]) + quote(name, safe="+")
 
 
 def _skfeature_name(typed: str) -> str:

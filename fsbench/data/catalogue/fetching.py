@@ -3,19 +3,21 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from fsbench.core.errors import InputError, RunError, warn
 from fsbench.core.progress import log
 from fsbench.data.canonical import code_classes
-from fsbench.data.catalogue.cache import cache_path, read_cached, write_cached
+from fsbench.data.catalogue.cache import read_cached, write_cached
 from fsbench.data.catalogue.download import DownloadError, download
 from fsbench.data.catalogue.entries import CatalogueEntry, Shape, SourceFile
 from fsbench.data.catalogue.hashes import matches
 from fsbench.data.catalogue.layouts import LAYOUTS
 from fsbench.data.catalogue.offline import GENERATORS, bundled
 from fsbench.data.catalogue.services import SERVICES
-from fsbench.data.options import ReadOptions
+from fsbench.data.options import FILE_OPTIONS, ReadOptions
 from fsbench.data.raw_table import RawTable
 from fsbench.data.readers import reading
 
@@ -36,7 +38,11 @@ def fetch_table(entry: CatalogueEntry, supplied: Path | None = None) -> RawTable
         table = _read(entry, paths, ReadOptions())
     else:
         table = _download(entry)
-    write_cached(entry.cache_name, table)
+    try:
+        write_cached(entry.cache_name, table)
+    except RunError as error:
+        if service not in ("bundled", "generated"):
+            warn(f"{entry.name} is not cached. {error}")
     return table
 
 
@@ -45,7 +51,7 @@ def possible_inputs(entry: CatalogueEntry, supplied: Path | None) -> list[Path]:
     given = [supplied] if supplied else []
     folders = [*given, *_mirror(), *map(Path, entry.folders)]
     copies = [path for folder in folders for f in entry.files for path in folder.rglob(f.name)]
-    return [*given, *copies, cache_path(entry.cache_name)]
+    return [*given, *copies]
 
 
 def _mirror() -> list[Path]:
@@ -99,13 +105,13 @@ def _download(entry: CatalogueEntry) -> RawTable:
     try:
         with tempfile.TemporaryDirectory(prefix="fsbench-") as scratch:
             if service:
-                path, roles = SERVICES[service](key, Path(scratch))
+                path, roles, notes = SERVICES[service](key, Path(scratch))
                 paths = [path]
             else:
-                roles = ReadOptions()
+                roles, notes = ReadOptions(), []
                 paths = [download(f.urls, Path(scratch, f.name), f.hashes) for f in entry.files]
             try:
-                return _read(entry, paths, roles)
+                return replace(_read(entry, paths, roles), warnings=notes)
             except InputError as error:
                 origin = entry.source or entry.files[0].urls[0]
                 raise DownloadError(f"Cannot use the download from {origin}: {error}") from error
@@ -125,12 +131,19 @@ def _download(entry: CatalogueEntry) -> RawTable:
 
 
 def _read(entry: CatalogueEntry, paths: list[Path], roles: ReadOptions) -> RawTable:
+    if entry.layout or "target" in entry.roles or "time" in entry.roles:
+        named = dict(zip((file.name for file in entry.files), paths, strict=True))
+        files = {key: [named[name] for name in entry.layout.get(key, ())] for key in FILE_OPTIONS}
+        stated: dict[str, Any] = {**entry.layout, **entry.roles, **files}
+        roles = ReadOptions(**stated)
     with reading(paths[0]):
         table = LAYOUTS[entry.reader](paths, roles)
     if entry.shape is None:
         return table
-    labels = table.annotations.get(table.target or "", [])
-    found = Shape(len(table.X), len(table.names), len(code_classes(labels)[1]))
+    labels = table.annotations.get(next(iter(roles.outcome_columns), table.target or ""), [])
+    known = [label for label in labels if label]
+    classes = len(code_classes(known)[1]) if entry.shape.classes else 0
+    found = Shape(len(known), len(table.names), classes)
     if found != entry.shape:
         message = f"{paths[0].name} has {found}, where {entry.name} should have {entry.shape}"
         # A checksum, the catalogue's or a zip's own, shows that nothing was lost on the way.

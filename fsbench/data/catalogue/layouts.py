@@ -1,15 +1,18 @@
 """Readers for the catalogue's sets. `roles` is what a service says of the columns, if anything."""
 
 import gzip
+import warnings
 import zipfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from fsbench.core.errors import InputError
+from fsbench.core.errors import FsbenchWarning, InputError
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import listed
+from fsbench.data.joining import read_files
 from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import RawTable, labelled_matrix
 from fsbench.data.readers import read_table
@@ -25,6 +28,21 @@ def read_any(paths: Sequence[Path], roles: ReadOptions) -> RawTable:
         table.sample_ids = table.annotations[roles.id]
         table.left_out[roles.id] = "sample ids"
     return table
+
+
+def read_joined(paths: Sequence[Path], roles: ReadOptions) -> RawTable:
+    """Several files, of which the labels say which samples belong to the set."""
+    with warnings.catch_warnings(action="ignore", category=FsbenchWarning):
+        table = read_files(paths[0], roles)
+    rows = [row for row, label in enumerate(table.annotations[roles.target or ""]) if label]
+    return replace(
+        table,
+        X=table.X[rows],
+        sample_ids=[(table.sample_ids or [])[row] for row in rows],
+        annotations={
+            name: [cells[row] for row in rows] for name, cells in table.annotations.items()
+        },
+    )
 
 
 def read_class_last(paths: Sequence[Path], roles: ReadOptions) -> RawTable:
@@ -80,6 +98,7 @@ def read_activity(paths: Sequence[Path], roles: ReadOptions) -> RawTable:
 
 LAYOUTS: dict[str, Callable[[Sequence[Path], ReadOptions], RawTable]] = {
     "any": read_any,
+    "joined": read_joined,
     "class_last": read_class_last,
     "mice": read_mice,
     "idx": read_idx,

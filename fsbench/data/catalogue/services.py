@@ -3,19 +3,29 @@
 Their own clients have no time-out, and scikit-learn's drops the ids that groups are made from.
 """
 
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from fsbench.core.errors import InputError
+from fsbench.data.catalogue import download as transfers
 from fsbench.data.catalogue.download import DownloadError, download, download_json
 from fsbench.data.options import ReadOptions
 
 UCI_API = "https://archive.ics.uci.edu/api/dataset"
 OPENML_API = "https://www.openml.org/api/v1/json/data"
+OPENML_OVERLOADED = "107"
+OPENML_REFUSALS = {
+    "111": "OpenML has no data set {}; check the number.",
+    "112": "OpenML's data set {} is private; ask its owner for the file, and pass that as --data.",
+}
+
+Download = tuple[Path, ReadOptions, list[str]]  # the file, its columns' roles, and any warning
 
 
-def download_uci(number: str, folder: Path) -> tuple[Path, ReadOptions]:
+def download_uci(number: str, folder: Path) -> Download:
     url = f"{UCI_API}?id={number}"
     reply = download_json(url, folder)
     with _expecting(url):
@@ -26,17 +36,12 @@ def download_uci(number: str, folder: Path) -> tuple[Path, ReadOptions]:
         if not about.get("data_url"):
             raise DownloadError(f"UCI offers no CSV of data set {number} at {url}.")
         roles = {column["name"].strip(): column["role"] for column in about["variables"]}
-    return download([about["data_url"]], folder / f"uci-{number}.csv"), _options(roles)
+    return download([about["data_url"]], folder / f"uci-{number}.csv"), _options(roles), []
 
 
-def download_openml(number: str, folder: Path) -> tuple[Path, ReadOptions]:
+def download_openml(number: str, folder: Path) -> Download:
     url, columns_url = f"{OPENML_API}/{number}", f"{OPENML_API}/features/{number}"
-    try:
-        reply = download_json(url, folder)
-    except DownloadError as error:
-        if error.response is not None and error.response.status_code == 412:
-            raise InputError(f"OpenML has no data set {number}; check the number.") from None
-        raise
+    reply = _ask_openml(url, number, folder)
     with _expecting(url):
         about = reply["data_set_description"]
         address, checksum = about["url"], f"md5:{about['md5_checksum']}"
@@ -46,9 +51,36 @@ def download_openml(number: str, folder: Path) -> tuple[Path, ReadOptions]:
             column["name"]: next(
                 (r for f, r in flags.items() if column.get(f) == "true"), "Feature"
             )
-            for column in download_json(columns_url, folder)["data_features"]["feature"]
+            for column in _ask_openml(columns_url, number, folder)["data_features"]["feature"]
         }
-    return download([address], folder / f"openml-{number}.arff", [checksum]), _options(roles)
+    status = about.get("status", "active")
+    notes = [
+        f"OpenML marks data set {number} as {status}, so it may be faulty; look for another "
+        "version."
+    ]
+    path = download([address], folder / f"openml-{number}.arff", [checksum])
+    return path, _options(roles), notes * (status != "active")
+
+
+def _ask_openml(url: str, number: str, folder: Path, attempt: int = 1) -> Any:
+    """OpenML answers every fault with HTTP 412, and tells them apart by a code."""
+    try:
+        return download_json(url, folder)
+    except DownloadError as error:
+        if error.response is None or error.response.status_code != 412:
+            raise
+        code, message = "", "no reason given"
+        with suppress(ValueError, KeyError, TypeError):
+            fault = error.response.json()["error"]
+            code, message = str(fault["code"]), fault["message"]
+        if code in OPENML_REFUSALS:
+            raise InputError(OPENML_REFUSALS[code].format(number)) from None
+        if code != OPENML_OVERLOADED or attempt == transfers.ATTEMPTS:
+            raise DownloadError(
+                f"OpenML did not serve {url} (code {code or 412}: {message})."
+            ) from None
+    time.sleep(transfers.PAUSE_SECONDS * 2**attempt)
+    return _ask_openml(url, number, folder, attempt + 1)
 
 
 def _options(roles: dict[str, str]) -> ReadOptions:

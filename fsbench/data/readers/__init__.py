@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from fsbench.core.errors import FsbenchError, InputError
+from fsbench.core.files import protect
 from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import RawTable
 from fsbench.data.readers.formats import detect_format, not_utf8
@@ -28,7 +29,8 @@ def read_table(path: Path, options: ReadOptions) -> RawTable:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Turn whatever a library raises on a bad file into one line that names the file."""
+    """Mark an input, and turn whatever a library raises on it into one line that names it."""
+    protect(path)
     try:
         yield
     except (FsbenchError, Warning):

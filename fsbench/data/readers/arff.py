@@ -20,7 +20,9 @@ def read_arff(path: Path, options: ReadOptions) -> RawTable:
             names = [name for name, _ in stored["attributes"]]
             # By Weka's custom the class is the last attribute.
             last = names[-1] if isinstance(stored["attributes"][-1][1], list) else None
-            target = options.target or (None if options.labels else usual_target(names) or last)
+            target = options.target or (
+                None if options.labels or options.time else usual_target(names) or last
+            )
             rows = enumerate(([cell_text(value) for value in row] for row in stored["data"]), 1)
             grid = Grid(path.name, rows, most_rows)
             table = tabulate(grid, names, rows, replace(options, target=target))

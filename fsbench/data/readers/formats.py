@@ -7,9 +7,10 @@ from pathlib import Path
 from fsbench.core.errors import InputError
 from fsbench.data.readers.streams import COMPRESSED_SUFFIXES, open_bytes
 
-BINARY_SUFFIXES = (".npz", ".xlsx", ".xlsm", ".parquet", ".h5ad")
-FOREIGN_SUFFIXES = (".rds", ".rda", ".rdata", ".pkl", ".pickle", ".npy", ".sav", ".dta", ".json")
-SUPPORTED = "CSV, TSV, xlsx, Parquet, MATLAB, npz, ARFF, LIBSVM, h5ad, GCT or a GEO series matrix"
+BINARY_SUFFIXES = (".npz", ".xlsx", ".xlsm", ".parquet", ".h5ad", ".rds", ".rda", ".rdata")
+FOREIGN_SUFFIXES = (".pkl", ".pickle", ".npy", ".sav", ".dta", ".json")
+SUPPORTED = "CSV, TSV, xlsx, Parquet, MATLAB, npz, ARFF, LIBSVM, h5ad, GCT, GEO or R data"
+R_STARTS = re.compile(rb"RD[AXB][23]\n|X\n\0\0\0[\2\3]")
 TEXT_STARTS = {
     "gct": re.compile(rb"#1\.[23]\s"),
     "geo": re.compile(rb"!(Series|Sample|series)_"),
@@ -35,6 +36,8 @@ def detect_format(path: Path) -> str:
     text = start.removeprefix(b"\xef\xbb\xbf").lstrip()
     suffix = uncompressed_name(path).suffix.casefold()
     _refuse_what_is_not_data(path, start, text, suffix)
+    if R_STARTS.match(start):
+        return "r_data"
     if binary := _binary_format(path, start, suffix):
         if path.suffix.casefold() in COMPRESSED_SUFFIXES:
             raise InputError(f"Only text files can be read compressed; decompress {path.name}.")

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import RawTable, cell_text
-from fsbench.data.readers.cells.columns import Sheet, role_names, sort_columns
+from fsbench.data.readers.cells.columns import Sheet, sort_columns
 from fsbench.data.readers.cells.grid import Grid, tabulate
 from fsbench.data.readers.cells.numbers import parse_cells
 from fsbench.data.readers.limits import require_cells
@@ -30,7 +30,7 @@ def read_parquet(path: Path, options: ReadOptions) -> RawTable:
 
     X = np.empty((stored.num_rows, len(names)), order="F")
     sheet = Sheet(names, X, {}, {}, lambda row, _: f"Row {row + 1} of {path.name}")
-    roles = role_names(options)
+    roles = options.role_columns
     for j, (name, column) in enumerate(pairs):
         is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
         if is_numeric and j and name not in roles:

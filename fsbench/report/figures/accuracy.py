@@ -10,7 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
 from fsbench.analysis.cells import Cell
-from fsbench.analysis.outline import Outline, deciding_metric
+from fsbench.analysis.comparisons import against_reference
+from fsbench.analysis.outline import Outline
 from fsbench.core.grouping import grouped
 from fsbench.data.dataset import Dataset
 from fsbench.report.figures.style import (
@@ -24,52 +25,56 @@ from fsbench.report.figures.style import (
     small_multiples,
 )
 from fsbench.report.papers.published import data_title
-from fsbench.report.phrases import metric_name
+from fsbench.report.phrases import metric_heading, size_label
+from fsbench.study.cuts import COVARIATES, EVERYTHING
 
-MOST_BANDS = 5  # more would blend into one
-BAND_POINTS = 12  # how far beyond the curves a band is shown
+BAND = 0.12  # how far beyond the curves a band is shown
 MOST_SIZE_TICKS = 7
 SHORTEST_SECONDS = 0.001
-ALL_FEATURES: dict[str, Any] = {"color": INK, "linestyle": ":", "linewidth": 1.2}
+YARDSTICKS: dict[str, dict[str, Any]] = {
+    EVERYTHING: {"color": INK, "ls": ":", "lw": 1.2, "label": "all features"},
+    COVARIATES: {"color": INK, "ls": "--", "lw": 1, "label": "covariates only"},
+}
 
 
-def accuracy_by_size(outline: Outline, looks: Mapping[str, Look]) -> Figure:
+def accuracy_by_size(
+    outline: Outline, looks: Mapping[str, Look], *, with_bands: bool = False
+) -> Figure:
     figure, panels = _panels(outline, [short_title(data_title(d.name)) for d in outline.datasets])
     for axes, data in zip(panels, outline.datasets, strict=True):
-        metric = deciding_metric(data)
-        curves = grouped(outline.selectors(data.name), lambda cell: cell.label)
-        leader = max(
-            curves, key=lambda name: float(np.mean([c.mean(metric) for c in curves[name]]))
+        factor, sized = (
+            outline.metric(data.name).factor,
+            [c for c in outline.selectors(data.name) if c.top],
         )
-        for label, cells in curves.items():
+        for label, cells in grouped(sized, lambda cell: cell.label).items():
             sizes, look = [cell.top for cell in cells], looks[label]
-            axes.plot(sizes, [100 * cell.mean(metric) for cell in cells], lw=1.2, **look.line)
-            if len(curves) <= MOST_BANDS or label in (leader, "random"):
-                low, high = 100 * np.transpose([cell.interval(metric) for cell in cells])
-                if len(cells) > 1:
-                    axes.fill_between(sizes, low, high, color=look.colour, alpha=0.12, lw=0)
-                else:
-                    axes.vlines(sizes, low, high, color=look.colour, alpha=0.25, lw=6)
-        for cell in outline.all_features(data.name):
-            axes.axhline(100 * cell.mean(metric), **ALL_FEATURES)
-        _keep_curves_legible(axes)
-        ticks = _spaced(sorted({cell.top for cell in outline.selectors(data.name)}))
-        axes.set(xscale="log", xlabel="Features in the panel, K")
-        axes.set_xticks(ticks, map(str, ticks))
-        axes.xaxis.set_minor_locator(NullLocator())
-    has_all = any(not cell.is_selection for cell in outline.cells)
-    add_legend(figure, looks, [Line2D([], [], label="all features", **ALL_FEATURES)] * has_all)
+            axes.plot(sizes, [factor * cell.mean() for cell in cells], lw=1.2, **look.line)
+            if with_bands:
+                low, high = factor * np.transpose([cell.interval() for cell in cells])
+                axes.fill_between(sizes, low, high, color=look.colour, alpha=0.12, lw=0)
+        for cell in outline.yardsticks(data.name):
+            axes.axhline(factor * cell.mean(), **YARDSTICKS[cell.run.method])
+        if sized:
+            _keep_curves_legible(axes, BAND * factor)
+            ticks = spaced(sorted({cell.top for cell in sized}))
+            axes.set(xscale="log", xlabel="Features in the panel, K")
+            axes.set_xticks(ticks, map(str, ticks))
+            axes.xaxis.set_minor_locator(NullLocator())
+    shown = {cell.run.method for cell in outline.cells}
+    add_legend(
+        figure, looks, [Line2D([], [], **it) for name, it in YARDSTICKS.items() if name in shown]
+    )
     return figure
 
 
-def _keep_curves_legible(axes: Axes) -> None:
+def _keep_curves_legible(axes: Axes, room: float) -> None:
     """The band of two or three repeats can span 0 to 100, and would flatten every curve."""
     means = np.concatenate([np.asarray(line.get_ydata()) for line in axes.lines])
     low, high = axes.get_ylim()
-    axes.set_ylim(max(low, means.min() - BAND_POINTS), min(high, means.max() + BAND_POINTS))
+    axes.set_ylim(max(low, np.nanmin(means) - room), min(high, np.nanmax(means) + room))
 
 
-def _spaced(sizes: Sequence[int]) -> list[int]:
+def spaced(sizes: Sequence[int]) -> list[int]:
     """The sizes that lie far enough apart on a logarithmic axis for their labels."""
     step, ticks = (sizes[-1] / sizes[0]) ** (1 / (MOST_SIZE_TICKS + 1)), [sizes[-1]]
     for size in reversed(sizes[:-1]):
@@ -80,23 +85,48 @@ def _spaced(sizes: Sequence[int]) -> list[int]:
 
 def accuracy_intervals(outline: Outline, looks: Mapping[str, Look]) -> Figure:
     """A row for each method: every interval stays legible, however many they are."""
-    labels = list(looks)
+    figure, panels = _forest(outline, list(looks))
+    for axes, data in zip(panels, outline.datasets, strict=True):
+        metric = outline.metric(data.name)
+        for cell in outline.featured_cells(data.name):
+            _bar(axes, looks, cell, cell.mean(), cell.interval())
+        for cell in outline.yardsticks(data.name):
+            axes.axvline(metric.factor * cell.mean(), **YARDSTICKS[cell.run.method])
+        axes.set_xlabel(metric_heading(metric))
+    return figure
+
+
+def paired_gaps(outline: Outline, looks: Mapping[str, Look]) -> Figure:
+    figure, panels = _forest(outline, list(looks))
+    for axes, data in zip(panels, outline.datasets, strict=True):
+        leads = against_reference(outline.featured_cells(data.name), outline.results.reference)
+        for cell, lead in leads.items():
+            _bar(axes, looks, cell, lead.gap.value, (lead.gap.low, lead.gap.high))
+        metric = outline.metric(data.name)
+        axes.axvline(0, color=INK, lw=0.8, zorder=1)
+        axes.set_xlabel(f"Gain in {metric.title}{' (points)' * metric.is_percent}")
+    return figure
+
+
+def _forest(outline: Outline, labels: Sequence[str]) -> tuple[Figure, list[Axes]]:
     size = (3.2 if outline.datasets[1:] else 5, 0.9 + 0.17 * len(labels))
     figure, panels = small_multiples(_featured_titles(outline), size, (label_inches(labels), 0.1))
-    for axes, data in zip(panels, outline.datasets, strict=True):
-        metric = deciding_metric(data)
-        for cell in outline.featured_cells(data.name):
-            row, look = labels.index(cell.label), looks[cell.label]
-            axes.plot(100 * np.array(cell.interval(metric)), [row, row], color=look.colour, lw=1.2)
-            axes.plot(100 * cell.mean(metric), row, **look.line)
-        for cell in outline.all_features(data.name):
-            axes.axvline(100 * cell.mean(metric), **ALL_FEATURES)
-        axes.set(xlabel=_axis_label(data), ylim=(len(labels) - 0.4, -0.6), yticks=[])
+    for axes in panels:
+        axes.set(ylim=(len(labels) - 0.4, -0.6), yticks=[])
         spec = axes.get_subplotspec()
         if spec and spec.is_first_col():
             axes.set_yticks(range(len(labels)), map(short, labels))
         axes.grid(axis="x")
-    return figure
+        axes.locator_params(axis="x", nbins=6)
+    return figure, panels
+
+
+def _bar(
+    axes: Axes, looks: Mapping[str, Look], cell: Cell, value: float, span: tuple[float, float]
+) -> None:
+    row, look, factor = list(looks).index(cell.label), looks[cell.label], cell.metric.factor
+    axes.plot(factor * np.array(span), [row, row], color=look.colour, lw=1.2)
+    axes.plot(factor * value, row, **look.line)
 
 
 def accuracy_by_stability(outline: Outline, looks: Mapping[str, Look]) -> Figure:
@@ -123,7 +153,7 @@ def _scatter(
     for axes, data in zip(panels, outline.datasets, strict=True):
         cells = [cell for cell in outline.featured_cells(data.name) if not np.isnan(x_of(cell))]
         for cell in cells:
-            score = 100 * cell.mean(deciding_metric(data))
+            score = cell.metric.factor * cell.mean()
             axes.plot(x_of(cell), score, ms=7.5, mec="white", mew=0.5, **looks[cell.label].line)
         if not cells:
             axes.text(0.5, 0.5, "not defined", ha="center", transform=axes.transAxes)
@@ -136,7 +166,7 @@ def _scatter(
 def _panels(outline: Outline, titles: Sequence[str]) -> tuple[Figure, list[Axes]]:
     figure, panels = small_multiples(titles, (4.6, 3.3) if len(titles) == 1 else (3.0, 2.5))
     for axes, data in zip(panels, outline.datasets, strict=True):
-        axes.set_ylabel(_axis_label(data))
+        axes.set_ylabel(metric_heading(outline.metric(data.name)))
         axes.grid(axis="y")
     return figure, panels
 
@@ -146,8 +176,6 @@ def _featured_titles(outline: Outline) -> list[str]:
 
 
 def featured_title(outline: Outline, data: Dataset) -> str:
-    return f"{short_title(data_title(data.name))}, K = {outline.featured_sizes(data.name)[0]}"
-
-
-def _axis_label(data: Dataset) -> str:
-    return f"{metric_name(deciding_metric(data)).capitalize()} (%)"
+    return (
+        f"{short_title(data_title(data.name))}, {size_label(outline.featured_sizes(data.name)[0])}"
+    )

@@ -3,49 +3,23 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
+from fsbench.analysis.comparisons import is_planted, reference_among
 from fsbench.analysis.outline import Outline
-from fsbench.core.progress import track
-from fsbench.report.document import Picture
-from fsbench.report.figures import accuracy, panels, pareto, ranks
-from fsbench.report.figures.saving import save_figure
-from fsbench.report.figures.style import drawing, method_looks
+from fsbench.data.card import Card
+from fsbench.report.figures import accuracy, panels, pareto, ranks, sweep
+from fsbench.report.figures.saving import Drawing, Gallery, draw_all
+from fsbench.report.figures.style import method_looks
 from fsbench.report.papers.bfs_tables import fronts_of
-from fsbench.report.phrases import classifier_name
+from fsbench.report.phrases import capitalised, classifier_name
 
 LONGEST_FILE_NAME = 40
 
 
-@dataclass(frozen=True)
-class Drawn:
-    name: str
-    figure: Figure
-    title: str
-    caption: str
-
-
-@dataclass
-class Gallery:
-    pictures: dict[str, Picture] = field(default_factory=dict)
-    files: list[Path] = field(default_factory=list)
-
-    def pick(self, *names: str) -> list[Picture]:
-        return [self.pictures[name] for name in names if name in self.pictures]
-
-
 def draw_gallery(outline: Outline, folder: Path) -> Gallery:
-    gallery = Gallery()
-    with drawing(), track("Drawing the report", None) as advance:
-        for drawn in figures_of(outline):
-            png, pdf = save_figure(drawn.figure, folder, drawn.name)
-            gallery.pictures[drawn.name] = Picture(drawn.title, drawn.caption, png)
-            gallery.files += [png, pdf]
-            advance(1)
-    return gallery
+    return draw_all(list(figures_of(outline)), folder)
 
 
 def panel_names(outline: Outline) -> dict[str, str]:
@@ -58,74 +32,93 @@ def panel_names(outline: Outline) -> dict[str, str]:
     return names
 
 
-def figures_of(outline: Outline) -> Iterator[Drawn]:
+def figures_of(outline: Outline) -> Iterator[Drawing]:
     if not outline.datasets:
         return
-    fronts = fronts_of(outline.results)
+    fronts, results, is_real = (
+        fronts_of(outline.results),
+        outline.results,
+        not is_planted(outline.cells),
+    )
     measured = {cell.label for cell in outline.cells} | {front.run.label for front in fronts}
     looks = method_looks([label for label in outline.labels if label in measured])
-    scored = f"Classifier: {classifier_name(outline.classifiers)}."
-    is_crowded = len(looks) > accuracy.MOST_BANDS
-    if len(outline.sizes) > 1:
-        bands = ", for the leading method and for random features" if is_crowded else ""
-        yield Drawn(
-            "accuracy",
-            accuracy.accuracy_by_size(outline, looks),
-            "Accuracy against the number of features",
-            f"Bands are corrected 95% intervals{bands}. A wide one runs off the axes, and one "
-            f"repeat gives none. {scored}",
+    titles = {outline.metric(data.name).title for data in outline.datasets}
+    score = capitalised(titles.pop()) if len(titles) == 1 else "Score"
+    scored = f" Classifier: {classifier_name(outline.classifiers)}." * is_real
+    reference = reference_among(outline.featured_cells(outline.datasets[0].name), results.reference)
+    if reference and len(looks) > 1:
+        yield Drawing(
+            "gaps",
+            partial(accuracy.paired_gaps, outline, looks),
+            f"Each selector against {reference.label}",
+            "Paired on the same splits, with 95% intervals that are not adjusted. Right of the "
+            f"line is better.{scored}",
         )
-    if len(outline.sizes) == 1 or is_crowded:
-        yield Drawn(
-            "intervals",
-            accuracy.accuracy_intervals(outline, looks),
-            "Accuracy with its corrected 95% interval",
-            f"A dotted line is for all features; one repeat gives no interval. {scored}",
+    yield Drawing(
+        "intervals",
+        partial(accuracy.accuracy_intervals, outline, looks),
+        f"{score} with its 95% interval",
+        f"A dotted line is for all features, and a dashed one for the covariates alone.{scored}",
+    )
+    if len(outline.sizes) > 1:
+        yield Drawing(
+            "accuracy",
+            partial(accuracy.accuracy_by_size, outline, looks),
+            f"{score} against the number of features",
+            f"Means over the repeats.{scored}",
+        )
+    if swept := sweep.find_sweep(outline):
+        yield Drawing(
+            "sweep",
+            partial(sweep.sweep_curves, outline, swept),
+            f"{score} against {swept.parameter}",
+            f"The values are evenly spaced, and bars are 95% intervals.{scored}",
         )
     if outline.rankings:
-        yield Drawn(
+        yield Drawing(
             "ranks",
-            ranks.critical_differences(outline.rankings, looks),
+            partial(ranks.critical_differences, outline.rankings, looks),
             "Critical-difference diagram",
-            "Further left is better. A bar joins methods that these data sets cannot tell apart.",
+            "Further left is better. A bar joins methods whose ranks these data sets cannot tell "
+            "apart.",
         )
     if any(not math.isnan(cell.stability.value) for cell in outline.cells):
-        yield Drawn(
+        yield Drawing(
             "stability",
-            accuracy.accuracy_by_stability(outline, looks),
-            "Accuracy against stability",
+            partial(accuracy.accuracy_by_stability, outline, looks),
+            f"{score} against stability",
             "Stability is 1 if every repeat picks the same panel, and 0 for random panels.",
         )
-    yield Drawn(
+    yield Drawing(
         "time",
-        accuracy.accuracy_by_time(outline, looks),
-        "Accuracy against training time",
+        partial(accuracy.accuracy_by_time, outline, looks),
+        f"{score} against training time",
         "On a CPU, the seconds of one core. Fits under a millisecond are drawn at a millisecond.",
     )
-    if len(looks) > 1:
-        yield Drawn(
+    if len(looks) > 1 and is_real:
+        yield Drawing(
             "overlap",
-            panels.overlaps(outline, list(looks)),
+            partial(panels.overlaps, outline, list(looks)),
             "Overlap between methods",
             "The mean Jaccard index of two methods' panels on the same split. The diagonal "
             "compares a method's own repeats; grey was not measured.",
         )
     if fronts:
-        yield Drawn(
+        yield Drawing(
             "fronts",
-            pareto.pareto_fronts(fronts, looks),
+            partial(pareto.pareto_fronts, fronts, looks),
             "Pareto fronts",
             "Every network of the first repeat. Filled marks are on their method's front, and a "
             "ring marks the network chosen on validation rows.",
         )
-    for data, name in panel_names(outline).items():
-        cells = outline.featured_cells(data)
-        leader = panels.leading_cell(cells)
+    for data, name in panel_names(outline).items() if is_real else ():
+        leader = outline.answers(data).advice.cell
         part = f"first {panels.MOST_FEATURES} of the " if leader.top > panels.MOST_FEATURES else ""
-        yield Drawn(
-            name,
-            panels.panel_map(cells, outline.results.seed),
-            f"{data}: the {part}consensus panel of {leader.label} at K = {leader.top}",
-            "Left: how often each method chooses these features. Right: their standardised means "
-            "by class, over all rows, with a dot on the highest.",
-        )
+        if leader.top and not isinstance(leader.run.data, Card):
+            yield Drawing(
+                name,
+                partial(panels.panel_map, leader, outline.featured_cells(data), results.seed),
+                f"{data}: the {part}consensus panel of {leader.label} at K = {leader.top}",
+                "Left: how often each method chooses these features. Right: their standardised "
+                "means by outcome, over all rows, with a dot on the highest.",
+            )

@@ -11,10 +11,12 @@ from matplotlib.image import AxesImage
 
 from fsbench.analysis.cells import Cell
 from fsbench.analysis.consensus import consensus, frequencies
-from fsbench.analysis.outline import Outline, deciding_metric
+from fsbench.analysis.outline import Outline
 from fsbench.analysis.stability import paired_jaccard
+from fsbench.core.matrices import dense
 from fsbench.data.dataset import Dataset
-from fsbench.prepare.scaling import Scaler
+from fsbench.prepare.scaling import standardised
+from fsbench.prepare.steps import Preparation
 from fsbench.report.figures.accuracy import featured_title
 from fsbench.report.figures.style import INK, label_inches, short, small_multiples
 
@@ -24,33 +26,34 @@ SQUARE_INCHES = 0.19
 SHADES = 21  # few enough for a PNG's palette to hold each exactly
 
 
-def class_means(data: Dataset, features: np.ndarray) -> np.ndarray:
-    """Means of the standardised features over all rows, (n_features, n_classes)."""
-    X = data.X[:, features]
-    standardised = Scaler.fit(X).transform(X)
-    members = np.eye(len(data.class_names), dtype=np.float32)[data.y]
-    return standardised.T @ members / members.sum(axis=0).clip(1)
+def outcome_classes(data: Dataset) -> tuple[np.ndarray, list[str]]:
+    """The classes, or else thirds of the outcome."""
+    codes, noun = data.outcome.bins(data.y), " risk" * bool(data.y.dtype.names)
+    thirds = [level + noun for level in ("low", "middle", "high")][:: 1 + (codes.max() == 1)]
+    return codes, data.class_names or thirds[: codes.max() + 1]
 
 
-def leading_cell(cells: Sequence[Cell]) -> Cell:
-    """The most accurate selector; a random panel is worth drawing only if there is no other."""
-    metric = deciding_metric(cells[0].run.data)
-    return max(cells, key=lambda cell: (cell.run.method != "random", cell.mean(metric)))
+def class_means(data: Dataset, X: np.ndarray) -> np.ndarray:
+    """Means of these columns, standardised over all rows, (n_columns, n_classes)."""
+    codes, names = outcome_classes(data)
+    members = np.eye(len(names))[codes]
+    return standardised(X).T @ members / members.sum(axis=0).clip(1)
 
 
-def panel_map(cells: Sequence[Cell], seed: int) -> Figure:
-    leader = leading_cell(cells)
+def panel_map(leader: Cell, cells: Sequence[Cell], seed: int) -> Figure:
     data = leader.run.data
     panel = consensus(leader.selections, leader.top, seed)[0][:MOST_FEATURES]
-    shares = np.transpose([frequencies(cell.selections, cell.top)[panel] for cell in cells])
-    means = class_means(data, panel)
+    shares = np.transpose([frequencies(cell.panels, data.shape[1])[panel] for cell in cells])
+    steps = Preparation(tuple(leader.run.steps), tuple(data.blocks.values()))
+    X = dense(steps.fit(data.values).apply(data.values, np.sort(panel)))
+    means = class_means(data, X[:, panel.argsort().argsort()])
     highest = means.argmax(axis=1)
     # Of very many classes, those in which some feature is highest come first.
     by_interest = dict.fromkeys([*highest.tolist(), *range(means.shape[1])])
     classes = sorted(list(by_interest)[:MOST_CLASSES])
 
     features, methods = [short(data.feature_names[j]) for j in panel], [c.label for c in cells]
-    names = [short(name) for name in data.class_names]
+    names = [short(name) for name in outcome_classes(data)[1]]
     widths = [max(1.7, SQUARE_INCHES * count) for count in (len(cells), len(classes))]
     figure = Figure(
         (
@@ -61,8 +64,8 @@ def panel_map(cells: Sequence[Cell], seed: int) -> Figure:
     )
     left, right = figure.subplots(1, 2, width_ratios=widths)
     limit = max(float(np.abs(means).max()), 0.1)
-    chosen = _heat_map(left, 100 * shares, "Blues", 0, 100)
-    levels = _heat_map(right, means[:, classes], "RdBu_r", -limit, limit)
+    chosen = heat_map(left, 100 * shares, "Blues", 0, 100)
+    levels = heat_map(right, means[:, classes], "RdBu_r", -limit, limit)
     for axes, image, title in (
         (left, chosen, "Chosen in % of repeats"),
         (right, levels, "Class mean, in SD"),
@@ -98,7 +101,7 @@ def overlaps(outline: Outline, labels: Sequence[str]) -> Figure:
     figure, panels = small_multiples(titles, (side + 0.3, side + 0.3), (room + 1, room + 0.1))
     for i, (axes, data) in enumerate(zip(panels, outline.datasets, strict=True)):
         matrix = overlap_matrix(outline.featured_cells(data.name), labels)
-        image = _heat_map(axes, matrix, "Blues", 0, 1)
+        image = heat_map(axes, matrix, "Blues", 0, 1)
         axes.set(xticks=[], yticks=[])
         spec = axes.get_subplotspec()
         if spec and spec.is_first_col():
@@ -109,7 +112,7 @@ def overlaps(outline: Outline, labels: Sequence[str]) -> Figure:
     return figure
 
 
-def _heat_map(axes: Axes, values: np.ndarray, colours: str, low: float, high: float) -> AxesImage:
+def heat_map(axes: Axes, values: np.ndarray, colours: str, low: float, high: float) -> AxesImage:
     shades = colormaps[colours].resampled(SHADES).with_extremes(bad="#C8C8C8")
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)

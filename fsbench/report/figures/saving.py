@@ -1,32 +1,123 @@
 """Saving a figure in small files whose bytes depend on the figure alone."""
 
 import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from fsbench.core.files import write_file
+from fsbench.core.files import refuse_inputs, write_file
+from fsbench.core.forks import in_forks
+from fsbench.core.progress import track
+from fsbench.core.seeds import digest
+from fsbench.report.document import Picture
+from fsbench.report.figures.style import drawing
+from fsbench.report.stamp import Stamp
 
 PNG_COLOURS = 80
+SHOWN = (
+    "xydata",
+    "array",
+    "offsets",
+    "paths",
+    "text",
+    "color",
+    "marker",
+    "linestyle",
+    "height",
+    "width",
+)
+
+
+@dataclass(frozen=True)
+class Drawing:
+    name: str
+    make: Callable[[], Figure]
+    title: str
+    caption: str
+
+
+@dataclass
+class Gallery:
+    pictures: dict[str, Picture] = field(default_factory=dict)
+    files: list[Path] = field(default_factory=list)
+
+    def pick(self, *names: str) -> list[Picture]:
+        return [self.pictures[name] for name in names if name in self.pictures]
+
+
+def draw_all(drawings: Sequence[Drawing], folder: Path) -> Gallery:
+    """Laying a figure out costs far more than stating it, so that is done in several processes,
+    and only for the figures whose contents have changed."""
+    gallery, waiting = Gallery(), {}
+    with drawing():
+        for each in drawings:
+            figure, files = each.make(), [folder / f"{each.name}.{end}" for end in ("png", "pdf")]
+            gallery.pictures[each.name] = Picture(each.title, each.caption, files[0])
+            gallery.files += files
+            refuse_inputs(*files)
+            stamp = Stamp(files[0], contents_of(figure), folder)
+            if not stamp.recall():
+                waiting[each.name] = figure, files, stamp
+        with track("Drawing the report", len(waiting)) as advance:
+            images = in_forks(rendered, [figure for figure, *_ in waiting.values()])
+            for (_, files, stamp), contents in zip(waiting.values(), images, strict=True):
+                for file, content in zip(files, contents, strict=True):
+                    write_file(file, content)
+                stamp.save(files)
+                advance(1)
+    return gallery
+
+
+def contents_of(figure: Figure) -> str:
+    """A hash of all that a figure shows."""
+    parts: list[object] = [matplotlib.__version__, figure.get_size_inches()]
+    parts += [np.array([*axes.get_xlim(), *axes.get_ylim()]) for axes in figure.axes]
+    for artist in _artists(figure):
+        for name in SHOWN:
+            if getter := getattr(artist, f"get_{name}", None):
+                value = getter()
+                parts.append(
+                    np.ma.filled(value)
+                    if isinstance(value, np.ndarray)
+                    else repr(value)
+                    if name != "paths"
+                    else repr([p.vertices.tolist() for p in value])
+                )
+    return digest(*parts)
+
+
+def _artists(figure: Figure) -> Iterator[object]:
+    """Without the ticks, which are slow to make; their labels stand for them."""
+    for axes in figure.axes:
+        yield from (*axes.lines, *axes.images, *axes.collections, *axes.patches, *axes.texts)
+        yield from (axes.title, axes.xaxis.label, axes.yaxis.label)
+        for axis in (axes.xaxis, axes.yaxis):
+            yield from (tick.label1 for tick in axis.majorTicks if tick.label1.get_text())
+    for legend in figure.legends:
+        yield from legend.get_texts()
 
 
 def save_figure(figure: Figure, folder: Path, name: str) -> list[Path]:
-    """Write NAME.png, with a small palette, and NAME.pdf, with no date in it."""
-    png, pdf = folder / f"{name}.png", folder / f"{name}.pdf"
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    buffer = io.BytesIO()
-    _with_palette(np.asarray(canvas.buffer_rgba())).save(buffer, "PNG")
-    write_file(png, buffer.getvalue())
+    files = [folder / f"{name}.png", folder / f"{name}.pdf"]
+    for file, content in zip(files, rendered(figure), strict=True):
+        write_file(file, content)
+    return files
 
+
+def rendered(figure: Figure) -> tuple[bytes, bytes]:
+    """A PNG with a small palette, and a PDF with no date in it."""
+    canvas, png, pdf = FigureCanvasAgg(figure), io.BytesIO(), io.BytesIO()
+    canvas.draw()
+    _with_palette(np.asarray(canvas.buffer_rgba())).save(png, "PNG")
     figure.set_layout_engine(None)  # the layout costs more than the drawing, and is already done
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="pdf", metadata={"CreationDate": None})
-    write_file(pdf, buffer.getvalue())
-    return [png, pdf]
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return png.getvalue(), pdf.getvalue()
 
 
 def _with_palette(rgba: np.ndarray) -> Image.Image:

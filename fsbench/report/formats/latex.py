@@ -1,12 +1,16 @@
 """LaTeX to \\input into a paper: the text and the tables, which need the booktabs package."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
+from fsbench.core.grouping import grouped
 from fsbench.report.document import (
     Block,
     Bullets,
+    Column,
     Command,
     Entry,
     Heading,
@@ -15,9 +19,11 @@ from fsbench.report.document import (
     one_line,
     shorten,
 )
+from fsbench.report.phrases import MISSING, number
 
 WIDEST = 96  # characters at \scriptsize, on the page of the article class
-LONGEST_NAME = 30
+LONGEST_NAME, LONGEST_SLUG = 30, 50
+PREFACE = r"% Written by fsbench. Needs \usepackage{booktabs}."
 TEXT = (Paragraph, Bullets, Command)
 GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 
@@ -47,6 +53,8 @@ ESCAPES = str.maketrans(
         "–": r"\textendash{}",
         "−": "$-$",
         "²": "$^2$",
+        "±": r"$\pm$",
+        "≤": r"$\leq$",
         "≥": r"$\geq$",
         "≈": r"$\approx$",
     }
@@ -57,15 +65,58 @@ def escape(text: str) -> str:
     return one_line(text).translate(ESCAPES).replace("--", "-{}-")
 
 
+def latex_tables(name: str, blocks: Sequence[Block]) -> dict[str, str]:
+    """Each table for a file of its own, by a name for that file: with a label, ± and means."""
+    files: dict[str, str] = {}
+    for table in (block for block in blocks if isinstance(block, Table)):
+        stem = _slug(table.title)
+        stem = f"{stem}-{len(files) + 1}" if stem in files else stem
+        parts = _for_a_paper(table).narrowed(WIDEST)
+        floats = (_float(part, table.title, f"tab:{_slug(name)}-{stem}") for part in parts)
+        files[stem] = "\n\n".join([PREFACE, *floats]) + "\n"
+    return files
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:LONGEST_SLUG].strip("-") or "table"
+
+
+def _for_a_paper(table: Table) -> Table:
+    def mean(entries: Sequence[Entry]) -> Entry:
+        values = [entry.value for entry in entries if entry.text != "not run"]
+        if not values or None in values:
+            return Entry(MISSING)
+        places = max(
+            len(entry.text.partition(".")[2]) for entry in entries if entry.value is not None
+        )
+        return Entry(number(sum(filter(None, values)) / len(values), f".{places}f"))
+
+    def spread(entry: Entry) -> Entry:
+        return replace(entry, text=f"{entry.text} ± {entry.spread}") if entry.spread else entry
+
+    stubs, columns = list(table.stubs), list(table.columns)
+    if not any(entry.value is not None for row in table.rows for entry in row):
+        return table
+    if table.rows_are_sets:
+        stubs = [replace(stub, entries=[*stub.entries, Entry("Mean")]) for stub in stubs]
+        columns = [replace(c, entries=[*c.entries, mean(c.entries)]) for c in columns]
+    elif len({column.group for column in columns}) > 1:
+        for heading, same in grouped(table.columns, lambda column: column.heading).items():
+            rows = zip(*(column.entries for column in same), strict=True)
+            columns.append(Column(heading, list(map(mean, rows)), "Mean"))
+    columns = [replace(column, entries=list(map(spread, column.entries))) for column in columns]
+    notes = [*table.notes, "± is the standard deviation over the repeats."]
+    return replace(table, stubs=stubs, columns=columns, notes=notes)
+
+
 def latex(blocks: Sequence[Block]) -> str:
-    preface = r"% Written by fsbench. Needs \usepackage{booktabs}."
     # Tables float away and pictures are left out, so a heading is kept only above text.
     kept = [
         block
         for block, following in pairwise([*blocks, None])
         if block and (not isinstance(block, Heading) or isinstance(following, TEXT))
     ]
-    return "\n\n".join(filter(None, [preface, *map(_block, kept)])) + "\n"
+    return "\n\n".join(filter(None, [PREFACE, *map(_block, kept)])) + "\n"
 
 
 def _block(block: Block) -> str:
@@ -84,9 +135,10 @@ def _block(block: Block) -> str:
     return ""
 
 
-def _float(part: Table, title: str) -> str:
+def _float(part: Table, title: str, label: str = "") -> str:
     """Each part floats alone, under the same number: together they could outgrow a page."""
     caption = rf"\caption{{{escape(title)}{'' if part.title else ' (continued)'}}}"
+    caption += rf"\label{{{label}}}" if label and part.title else ""
     return "\n".join(
         [
             r"\begin{table}[!htbp]",

@@ -31,8 +31,8 @@ def terminal_lines(table: Table) -> list[str]:
     return [*lines, "", *wrapped(" ".join(notes))] if notes else lines
 
 
-def wrapped(text: str) -> list[str]:
-    return rendered(Text(one_line(text)), WIDTH)
+def wrapped(text: str, indent: int = 0) -> list[str]:
+    return rendered(Text(one_line(text)), WIDTH - indent)
 
 
 def rendered(shown: RenderableType, columns: int | None = None) -> list[str]:

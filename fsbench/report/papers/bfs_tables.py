@@ -69,8 +69,11 @@ class FrontRun:
 
 
 def fronts_of(results: Results) -> list[FrontRun]:
-    fronts = ((run, [Front.of(fit.details) for fit in run.fits]) for run in results.runs)
-    return [FrontRun(run, [*filter(None, each)]) for run, each in fronts if any(each)]
+    """Those with test accuracies, which are what the paper's tables hold."""
+    fronts = (
+        (run, [*filter(None, (Front.of(f.details) for f in run.fits))]) for run in results.runs
+    )
+    return [FrontRun(run, each) for run, each in fronts if each and "accuracy" in each[0].more]
 
 
 def front_columns(front: FrontRun | None) -> dict[str, float]:

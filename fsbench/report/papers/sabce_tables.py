@@ -45,7 +45,7 @@ def published_table(outline: Outline, paper: PaperTable) -> Table:
     def entry(data: str, method: str, top: int | None) -> Entry:
         published = paper.figures(data)[method, top]
         cell = _counterpart(ours, data, method, top)
-        gap = number(100 * cell.mean() - published, "+z.1f") if cell else ""
+        gap = number(100 * cell.mean("accuracy") - published, "+z.1f") if cell else ""
         return Entry(f"{published:.1f}", aside=gap)
 
     columns = [
@@ -77,7 +77,7 @@ def other_tables(outline: Outline, paper: PaperTable) -> list[Table]:
     if not others:
         return []
     boards = scoreboards(outline.results, outline.measured, _rows(outline, paper))
-    return [board.by_data_set(others, with_all=False) for board in boards]
+    return [board.for_page(others, with_all=False) for board in boards]
 
 
 def _rows(outline: Outline, paper: PaperTable) -> list[str]:

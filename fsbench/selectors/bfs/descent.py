@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fsbench.engine.layers import cross_entropy, cross_entropy_grad
 from fsbench.engine.loop import Batches, Curve, Loop, Schedule, require_finite
 from fsbench.engine.optimisers import Adam
 from fsbench.engine.stopping import Kept, Patience
@@ -84,10 +83,10 @@ class StackedSteps:
         return torch.stack([self._step(x, y) for x, y in batches.epoch(X, Y)]).mean(dim=0)
 
     def _step(self, x: Tensor, Y: Tensor) -> Tensor:
-        networks = self.networks
+        networks, head = self.networks, self.networks.stack.head
         logits = networks.mlp.forward(x)
-        f1, f2 = cross_entropy(logits, Y), networks.penalty(networks.grouped, self.penalty_grad)
-        networks.mlp.backward(cross_entropy_grad(logits, Y))
+        f1, f2 = head.loss(logits, Y), networks.penalty(networks.grouped, self.penalty_grad)
+        networks.mlp.backward(head.grad(logits, Y))
         w1, w2 = self.direction((f1.double(), f2.double()), self._gram)
         networks.loss_grad.mul_(_column(w1)).addcmul_(self.penalty_grad, _column(w2))
         self.adam.learning_rate.copy_(self.rates.next())

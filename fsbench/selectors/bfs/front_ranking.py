@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
-from fsbench.outcomes.classes import classification_metrics
+from fsbench.engine.heads import head_for
+from fsbench.outcomes.registry import CLASSES, outcome_of
 from fsbench.selectors.bfs.front import VALIDATION, Front, as_details
 from fsbench.selectors.problem import Problem, Ranking
 
@@ -22,12 +22,12 @@ class Network:
     loss: float
     penalty: float
 
-    def probabilities(self, X: np.ndarray) -> np.ndarray:
+    def outputs(self, X: np.ndarray) -> np.ndarray:
         """(n, d) -> (n, C). In float64, so that a row's answer is the same in any company."""
         sums = np.asarray(X, dtype=np.float64) @ self.weights[0] + self.biases[0]
         for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
             sums = np.maximum(sums, 0) @ weight + bias
-        return softmax(sums, axis=1)
+        return sums
 
     def importances(self) -> np.ndarray:
         """The L1 norm of each feature's outgoing weights."""
@@ -42,16 +42,20 @@ class Network:
 
 @dataclass(frozen=True)
 class Networks:
-    """Maps scaled rows (n, d) to every network's class probabilities (networks, n, C)."""
+    """Maps scaled rows (n, d) to every network's scores (networks, n, outputs)."""
 
     networks: Sequence[Network]
+    y: np.ndarray  # of the training rows
+
+    def scores(self, network: int, X: np.ndarray) -> np.ndarray:
+        return head_for(self.y).decode(self.networks[network].outputs(X), self.y)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         X = np.asarray(X, dtype=np.float64)
-        return np.stack([network.probabilities(X) for network in self.networks])
+        return np.stack([self.scores(network, X) for network in range(len(self.networks))])
 
     def metrics(self, X: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
-        scored = [classification_metrics(y, probabilities) for probabilities in self(X)]
+        scored = [outcome_of(y).measure(y, scores) for scores in self(X)]
         return {name: np.array([scores[name] for scores in scored]) for name in scored[0]}
 
     def test_details(self, X: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
@@ -68,15 +72,22 @@ def rank_front(
     rank the features that it has zeroed.
     """
     assert problem.validation is not None
-    (X, y), trained = problem.validation, Networks(networks)
+    (X, y), trained = problem.validation, Networks(networks, problem.y)
     metrics = trained.metrics(X, y)
     objectives = np.array([(network.loss, network.penalty) for network in networks])
     s_scores = np.array([network.s_score() for network in networks])
     importances = np.stack([network.importances() for network in networks])
 
-    regions, hits = np.arange(len(networks)), np.rint(metrics["accuracy"] * len(y))
+    outcome, regions = problem.outcome, np.arange(len(networks))
+    metric = outcome.metrics[0].name
+    hits, chance = (
+        np.nan_to_num(metrics[metric]),
+        np.nan_to_num(outcome.score(metric, y, outcome.guess(y))),
+    )
+    if outcome is CLASSES:  # in rows, so that halfway is exact
+        hits, chance = np.rint(hits * len(y)), np.rint(chance * len(y))
     is_chosen = regions == np.lexsort((objectives[:, 1], -s_scores, -hits))[0]
-    is_good = 2 * hits >= np.bincount(y).max() + hits.max()  # in rows, so that halfway is exact
+    is_good = 2 * hits >= chance + hits.max()
     pooled = importances[is_chosen | (is_good & pool)].astype(np.float64)
     totals = pooled.sum(axis=1, keepdims=True)
     more = {VALIDATION + name: values for name, values in metrics.items()} | {**details}

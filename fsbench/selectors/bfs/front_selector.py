@@ -1,13 +1,17 @@
 """The base of BFS and its baselines, which train a front of networks and rank by it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise, product
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
+from fsbench.core.errors import InputError, warn
+from fsbench.core.matrices import dense
 from fsbench.core.parameters import Count, Positive, Widths
 from fsbench.core.seeds import derive_seed
 from fsbench.engine.loop import Batches, require_finite
@@ -19,6 +23,7 @@ from fsbench.selectors.problem import Problem, Ranking
 from fsbench.selectors.stacked import StackedSelector
 
 VALIDATION_SHARE = 0.2
+LEAST_TRAVEL = 0.05  # about the size of a weight at the start
 
 
 class FrontSelector(StackedSelector):
@@ -57,20 +62,30 @@ class FrontSelector(StackedSelector):
         angles = np.linspace(0, np.pi, epochs * batches.per_epoch, endpoint=False)
         return self.learning_rate * (1 + np.cos(angles).reshape(epochs, batches.per_epoch)) / 2
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The class probabilities of the network chosen on the validation rows."""
+    def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         front: Any = Front.of(self.details_)
-        chosen: Network = self._predict.networks[front.chosen.argmax()]
-        return chosen.probabilities(self._scaler.transform(self._rows(X)))
+        return self._predict.scores(
+            front.chosen.argmax(), self._scaler.transform(dense(self._rows(X)))
+        )
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The class probabilities of the network chosen on the validation rows."""
+        scores = self._scores(X)
+        if not hasattr(self, "classes_"):
+            raise InputError("Only classes have probabilities; use predict.")
+        return scores
 
     def predict(self, X: Any) -> np.ndarray:
-        """The classes that the chosen network finds most likely."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        """The chosen network's likeliest classes, or else its values or risks."""
+        scores = self._scores(X)
+        return self.classes_[scores.argmax(axis=1)] if hasattr(self, "classes_") else scores[:, 0]
 
-    def _model_bytes(self, n: int, d: int, n_classes: int) -> float:
-        weights = sum(a * b for a, b in pairwise((d, *self.hidden, n_classes)))
+    def __sklearn_tags__(self) -> Tags:
+        return replace(super().__sklearn_tags__(), classifier_tags=ClassifierTags())
+
+    def _model_bytes(self, n: int, d: int, n_outputs: int) -> float:
+        weights = sum(a * b for a, b in pairwise((d, *self.hidden, n_outputs)))
         return 4 * (8 * weights + 2 * n * (d + sum(self.hidden) + self.epochs))
 
     def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
@@ -88,10 +103,16 @@ class FrontSelector(StackedSelector):
     def _train_stack(self, members: Sequence[tuple[Problem, int]]) -> list[Network]:
         X, y = [problem.X for problem, _ in members], [problem.y for problem, _ in members]
         seeds = [derive_seed(problem.seed, "region", region) for problem, region in members]
-        stack = Stack.of(X, y, members[0][0].n_classes, seeds, self._device)
+        stack = Stack.of(X, y, members[0][0].n_outputs, seeds, self._device)
         networks = SparseNetworks(stack, self.hidden, grouped=self.grouped)
         regions = np.array([region for _, region in members])
-        self._train(networks, regions, Batches(stack, self.batch_size, self.epochs))
+        batches = Batches(stack, self.batch_size, self.epochs)
+        if (travel := self.learning_rate * self.epochs * batches.per_epoch) < LEAST_TRAVEL:
+            warn(
+                f"learning_rate × steps is {travel:.2g}, so the weights have barely left their "
+                "random start and the ranking is little better than chance; raise epochs."
+            )
+        self._train(networks, regions, batches)
         losses, penalties = networks.loss(), networks.penalty(grouped=True)
         require_finite(losses)
         weights, biases = networks.layers_of(networks.theta.cpu())

@@ -11,6 +11,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
+from fsbench.engine.heads import CROSS_ENTROPY
 from fsbench.engine.loop import Batches
 from fsbench.engine.optimisers import BETA1, BETA2
 from fsbench.selectors.bfs import fused_kernels as kernels
@@ -74,7 +75,7 @@ class FusedSteps:
 
 
 class Layers:
-    """One network's cross-entropy on a batch of rows, and its gradient."""
+    """One network's loss on a batch of rows, and its gradient."""
 
     def __init__(self, networks: SparseNetworks, touched: np.ndarray) -> None:
         mlp, self.touched = networks.mlp, touched
@@ -83,7 +84,7 @@ class Layers:
             for tensors in (mlp.weights, mlp.biases, mlp.weight_grads, mlp.bias_grads)
         )
         self.X, self.y = networks.stack.X[0].numpy(), networks.stack.y[0].numpy()
-        self.sparse = None
+        self.head, self.sparse = networks.stack.head, None
         if np.count_nonzero(self.X) < SPARSE_DENSITY * self.X.size:
             X = csr_array(self.X)
             self.sparse = X.indptr.astype(np.uint64), X.indices.astype(np.uint32), X.data
@@ -102,6 +103,10 @@ class Layers:
             self.hidden.append(np.maximum(sums, 0, out=sums))
             sums = sums @ weight
             sums += bias
+        if self.head is not CROSS_ENTROPY:
+            batch = torch.from_numpy(sums)[None], torch.from_numpy(self.y[rows])[None]
+            self.delta = self.head.grad(*batch)[0].numpy()
+            return float(self.head.loss(*batch))
         self.delta = sums
         return kernels.cross_entropy_in_place(sums, self.y[rows])
 

@@ -1,4 +1,4 @@
-"""ReLU classifiers with two objectives: the cross-entropy f₁ and a sparsity penalty f₂."""
+"""ReLU networks with two objectives: the head's loss f₁ and a sparsity penalty f₂."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fsbench.engine.layers import MLP, cross_entropy
+from fsbench.engine.layers import MLP
 from fsbench.engine.stack import Stack
 from fsbench.selectors.bfs.dual import Number, Pair
 
@@ -23,8 +23,8 @@ class SparseNetworks:
     """
 
     def __init__(self, stack: Stack, hidden: Sequence[int], *, grouped: bool = True) -> None:
-        self.stack, self.grouped, self.Y = stack, grouped, stack.one_hot()
-        widths = (stack.X.shape[2], *hidden, stack.n_classes)
+        self.stack, self.grouped, self.Y = stack, grouped, stack.targets()
+        widths = (stack.X.shape[2], *hidden, stack.n_outputs)
         self.shapes = [*pairwise(widths), *((1, width) for width in widths[1:])]
         self.sizes = [rows * columns for rows, columns in self.shapes]
         self.theta = stack.zeros(sum(self.sizes) + -sum(self.sizes) % ALIGNMENT)
@@ -55,7 +55,7 @@ class SparseNetworks:
         return self.numbers(self.loss()), self.numbers(self.penalty(self.grouped))
 
     def loss(self) -> Tensor:
-        return cross_entropy(self.mlp.forward(self.stack.X), self.Y)
+        return self.stack.head.loss(self.mlp.forward(self.stack.X), self.Y)
 
     def penalty(self, grouped: bool, grad: Tensor | None = None) -> Tensor:
         """f₂, (M,). Fills `grad`, if given, with its gradient, taken as zero at a kink."""

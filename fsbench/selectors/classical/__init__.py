@@ -1,1 +1,1 @@
-"""The selectors that train no network."""
+"""The filters, the trees and the controls."""

@@ -7,8 +7,10 @@ from pydantic import Field
 
 from fsbench.core.parameters import Count, Positive
 from fsbench.core.seeds import generator
+from fsbench.engine.trees import boosted_trees
+from fsbench.prepare.implicit import Implicit
 from fsbench.selectors.base import Selector
-from fsbench.selectors.classical.anova import anova_f
+from fsbench.selectors.classical.anova import relevance
 from fsbench.selectors.problem import Problem, Ranking
 
 
@@ -23,27 +25,27 @@ class Boosting(Selector):
     learning_rate: Positive = 0.3
     bins: Annotated[int, Field(ge=2)] | None = None
 
+    takes_sparse = True
     citation = "Chen and Guestrin, XGBoost: A Scalable Tree Boosting System (2016)"
 
-    def _shape_rules(self, n: int, d: int, n_classes: int) -> dict[str, Any]:
+    def _shape_rules(self, n: int, d: int, n_outputs: int) -> dict[str, Any]:
         # Each round grows a tree for every class, and the first rounds hold nearly all the gain.
-        is_large = n * d * n_classes > 1e7
+        is_large = n * d * n_outputs > 1e7
         return {"rounds": 30, "bins": 64} if is_large else {"rounds": 100, "bins": 256}
 
     def _rank(self, problem: Problem) -> Ranking:
-        from xgboost import XGBClassifier
-
-        model = XGBClassifier(
+        model, y = boosted_trees(
+            problem.y,
             n_estimators=self.rounds,
             max_depth=self.depth,
             learning_rate=self.learning_rate,
             max_bin=self.bins,
             importance_type="total_gain",
-            n_jobs=1,
             random_state=problem.seed,
         )
         # Shuffled, because XGBoost gives equal gains to the first column.
         columns = generator(problem.seed, "xgb").permutation(problem.X.shape[1])
         scores = np.empty(len(columns))
-        scores[columns] = model.fit(problem.X[:, columns], problem.y).feature_importances_
-        return Ranking(scores, anova_f(problem.X, problem.y), chosen=int(np.count_nonzero(scores)))
+        X = problem.X.S if isinstance(problem.X, Implicit) else problem.X  # trees need no centring
+        scores[columns] = model.fit(X[:, columns], y).feature_importances_
+        return Ranking(scores, relevance(problem), chosen=int(np.count_nonzero(scores)))

@@ -10,7 +10,7 @@ from fsbench.selectors.problem import Problem, Ranking
 class RandomFeatures(Selector):
     """Features drawn at random."""
 
-    has_scores = False
+    has_scores, takes_sparse = False, True
 
     def _rank(self, problem: Problem) -> Ranking:
         return Ranking(generator(problem.seed, "random").random(problem.X.shape[1:]))
@@ -19,7 +19,7 @@ class RandomFeatures(Selector):
 class AllFeatures(Selector):
     """Every feature, whatever the panel size."""
 
-    has_scores = False
+    has_scores, takes_sparse = False, True
 
     def _rank(self, problem: Problem) -> Ranking:
         return Ranking(-np.arange(problem.X.shape[1], dtype=float))

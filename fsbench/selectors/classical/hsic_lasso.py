@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
@@ -10,12 +11,13 @@ from pydantic import Field
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lars_path, lars_path_gram
 
+from fsbench.core.errors import warn
 from fsbench.core.memory import require_memory
 from fsbench.core.parameters import Count
 from fsbench.core.seeds import generator
 from fsbench.prepare.scaling import Scaler
 from fsbench.selectors.base import Selector
-from fsbench.selectors.classical.anova import anova_f
+from fsbench.selectors.classical.anova import relevance
 from fsbench.selectors.problem import Problem, Ranking
 
 
@@ -25,26 +27,34 @@ class HSICLasso(Selector):
         min over β ≥ 0 of  ½ ‖L − Σ_j β_j K_j‖²  +  λ ‖β‖₁
 
     K_j is the Gaussian Gram matrix of standardised feature j, and L_ab is 1 / n_c where rows a and
-    b are both in class c. Each is centred and scaled to norm 1. With more than `block_size` rows
-    the loss is the mean over blocks of about that many, from `permutations` shuffles. A feature's
-    score is the λ at which it enters the path. If the path ends before k, ANOVA F fills in.
+    b are both in class c; for a measurement L is Gaussian too. Each is centred and scaled to norm
+    1. With more than `block_size` rows the loss is the mean over blocks of about that many, from
+    `permutations` shuffles. A feature's score is the λ at which it enters the path. If the path
+    ends before k, ANOVA F fills in. Of more than `screen` features, only that many with the
+    largest F take part.
     """
 
     block_size: Annotated[int, Field(ge=3)] | None = None
     permutations: Count = 3
+    screen: Count = 50_000
 
-    ranking = "prefix"
+    ranking, outcomes = "prefix", ("classes", "continuous")
     citation = (
         "Yamada, Jitkrittum, Sigal, Xing and Sugiyama, High-Dimensional Feature Selection by "
         "Feature-Wise Kernelized Lasso (2014)"
     )
 
-    def _shape_rules(self, n: int, d: int, n_classes: int) -> dict[str, Any]:
+    def _shape_rules(self, n: int, d: int, n_outputs: int) -> dict[str, Any]:
         # Up to 64 rows, one exact block is no larger than three shuffles into blocks of 20.
         return {"block_size": 64 if n <= 64 else 20}
 
     def _rank(self, problem: Problem) -> Ranking:
         assert isinstance(self.k, int)
+        F, d = relevance(problem), problem.X.shape[1]
+        kept = np.sort(np.argsort(-F, kind="stable")[: max(self.screen, self.k)])
+        if len(kept) < d:
+            warn(f"HSIC Lasso first screened {d:,} features down to {len(kept):,} by ANOVA F.")
+            problem = replace(problem, X=problem.X[:, kept])
         # LARS warns as it passes over a duplicate column, which is what it should do.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             path, steps = self._path(problem), 2 * self.k
@@ -55,10 +65,11 @@ class HSICLasso(Selector):
                     break
                 steps *= 2
         # A weight leaves zero just after the knot at which its feature joins.
-        scores = np.where(has_entered, penalties[(weights > 0).argmax(axis=1) - 1], 0)
+        scores = np.zeros(d)
+        scores[kept] = np.where(has_entered, penalties[(weights > 0).argmax(axis=1) - 1], 0)
         scores[scores < np.sort(scores)[-self.k]] = 0
         chosen = min(self.k, int(np.count_nonzero(scores)))
-        return Ranking(scores, anova_f(problem.X, problem.y), chosen=chosen)
+        return Ranking(scores, F, chosen=chosen)
 
     def _path(self, problem: Problem) -> Callable[..., Any]:
         """LARS on the flattened kernels, or on their d × d Gram matrix if that is smaller."""
@@ -92,10 +103,13 @@ def _kernels(
     X: np.ndarray, y: np.ndarray, blocks: list[np.ndarray]
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each block's flattened K (pairs, d) and L (pairs,)."""
+    measured = (y - y.mean()) / y.std() if y.dtype.kind == "f" else None
     for rows in blocks:
         x, is_alike = X[rows], y[rows, None] == y[rows]
         K = np.exp(-0.5 * np.square(x[:, None] - x).clip(max=60))  # denormals are slow
         L = (is_alike / is_alike.sum(axis=0)).astype(X.dtype)
+        if measured is not None:
+            L = np.exp(-0.5 * np.square(measured[rows, None] - measured[rows])).astype(X.dtype)
         yield _flatten(K), _flatten(L[:, :, None])[:, 0]
 
 

@@ -5,8 +5,9 @@ from scipy.special import digamma
 
 from fsbench.core.parameters import Count
 from fsbench.core.seeds import generator
+from fsbench.prepare.implicit import dense_columns
 from fsbench.selectors.base import Selector
-from fsbench.selectors.classical.anova import anova_f
+from fsbench.selectors.classical.anova import relevance
 from fsbench.selectors.problem import Problem, Ranking
 
 JITTER = 1e-10
@@ -19,17 +20,19 @@ class MutualInformation(Selector):
 
     where m_i rows lie closer to row i than the k_i-th nearest row of its own class. This is the
     estimate of scikit-learn's `mutual_info_classif`, without its search trees for each feature.
-    ANOVA F orders the ties.
+    ANOVA F orders the ties. Any other outcome is cut into three classes.
     """
 
     neighbours: Count = 3
 
+    takes_sparse = True
     citation = "Ross, Mutual Information between Discrete and Continuous Data Sets (2014)"
 
     def _rank(self, problem: Problem) -> Ranking:
         from fsbench.selectors.classical.neighbour_counts import count_closer_rows
 
-        F = anova_f(problem.X, problem.y)
+        F = relevance(problem)
+        problem = problem.in_bins()
         sizes = np.bincount(problem.y)[problem.y]
         has_peer = sizes > 1
         X, y, sizes = problem.X[has_peer], problem.y[has_peer], sizes[has_peer]
@@ -37,7 +40,7 @@ class MutualInformation(Selector):
         if n:
             k, psi = np.minimum(self.neighbours, sizes - 1), digamma(np.arange(1, n + 1))
             rng = generator(problem.seed, "jitter")
-            for j, column in enumerate(X.T):
+            for j, column in enumerate(c for block in dense_columns(X) for c in block.T):
                 # The estimate needs distinct values.
                 x = column + JITTER * (np.abs(column).max() or 1) * rng.standard_normal(n)
                 order = x.argsort()

@@ -1,10 +1,11 @@
 """The neighbour search of the mutual information estimate, in Numba. Import this module late."""
 
-import numba
 import numpy as np
 
+from fsbench.core.compiling import compiled
 
-@numba.njit(cache=True)
+
+@compiled()
 def count_closer_rows(x: np.ndarray, y: np.ndarray, k: np.ndarray) -> np.ndarray:
     """For each i, the values of sorted x closer to x[i] than the k[i]-th nearest of its class.
 

@@ -8,12 +8,11 @@ from statistics import NormalDist
 import torch
 from torch import Tensor
 
+from fsbench.engine.heads import CROSS_ENTROPY
 from fsbench.engine.layers import (
     MLP,
     activation_backward,
     blas_product,
-    cross_entropy,
-    cross_entropy_grad,
 )
 from fsbench.engine.loop import Noise
 from fsbench.engine.optimisers import rmsprop
@@ -144,7 +143,7 @@ class ConcreteNetwork:
         )
         self.encoder = DropoutLayers(stack, (K, 4 * h, 2 * h, h), dropout, normal, "encoder")
         self.decoder = DropoutLayers(stack, (h, 2 * h, 4 * h), dropout, normal, "decoder")
-        self.classifier = MLP.start(stack, (h, stack.n_classes), "glorot", name="classifier")
+        self.classifier = MLP.start(stack, (h, stack.n_outputs), "glorot", name="classifier")
         small = [*self.encoder.layers, *self.decoder.layers, self.classifier]
         params = [param for layer in small for param in layer.params]
         grads = [grad for layer in small for grad in layer.grads]
@@ -161,7 +160,7 @@ class ConcreteNetwork:
         code = self.encoder.forward(slots)
         scores = self.classifier.forward(code)
         loss, delta = self._reconstruct(code, x)
-        delta += self.classifier.backward(cross_entropy_grad(scores, Y), to_input=True)
+        delta += self.classifier.backward(CROSS_ENTROPY.grad(scores, Y), to_input=True)
         delta = self.encoder.backward(delta).div_(temperature)
         # The softmax's backward pass needs Σ_j P_kj ∂P_kj, which is Σ_i slots_ik delta_ik.
         centre = (delta * slots).sum(dim=1)[:, :, None]
@@ -169,7 +168,7 @@ class ConcreteNetwork:
         self.logits.backward()
         self.slot_step.step()
         self.rest_step.step()
-        return loss + cross_entropy(scores, Y)
+        return loss + CROSS_ENTROPY.loss(scores, Y)
 
     def _reconstruct(self, code: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
         """The reconstruction term and its gradient at the code."""

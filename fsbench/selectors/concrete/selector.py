@@ -40,7 +40,7 @@ class ConcreteSelector(StackedSelector):
     start_temperature: Positive = 10.0
     end_temperature: Positive = 0.1
 
-    ranking = "per_k"
+    ranking, outcomes = "per_k", ("classes",)
     has_scores = False
     stackable = ("reconstruction",)
     presets: ClassVar = {
@@ -59,18 +59,18 @@ class ConcreteSelector(StackedSelector):
         """The logits (M, slots, d) and the decoder's last matrix."""
         raise NotImplementedError
 
-    def _shape_rules(self, n: int, d: int, n_classes: int) -> dict[str, Any]:
+    def _shape_rules(self, n: int, d: int, n_outputs: int) -> dict[str, Any]:
         batch_size = self.batch_size or (64 if d > 2 * n else 256)
         steps = STEPS if d > 2 * n else 3 * STEPS
         return {"batch_size": batch_size, "epochs": math.ceil(steps / math.ceil(n / batch_size))}
 
-    def _model_bytes(self, n: int, d: int, n_classes: int) -> float:
+    def _model_bytes(self, n: int, d: int, n_outputs: int) -> float:
         assert isinstance(self.k, int) and self.batch_size  # noqa: PT018
         return 4 * d * (9 * self.k + 20 * self.width + n + 2 * min(n, self.batch_size)) + 2e6
 
     def _rank_stack(self, stack: Stack, problems: Sequence[Problem]) -> list[Ranking]:
         assert isinstance(self.k, int) and self.epochs  # noqa: PT018
-        batches, Y = Batches(stack, self.batch_size, self.epochs), stack.one_hot()
+        batches, Y = Batches(stack, self.batch_size, self.epochs), stack.targets()
         logits, output = self._start(stack, self.k)
         net = ConcreteNetwork(
             stack,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from fsbench.engine.layers import MLP, activation_backward, cross_entropy_grad, product
+from fsbench.engine.layers import MLP, activation_backward, product
 from fsbench.engine.stack import Stack
 from fsbench.selectors.lassonet.prox import hierarchical_prox
 
@@ -19,9 +19,10 @@ class SkipNetwork:
 
     def __init__(self, stack: Stack, hidden: Sequence[int], hierarchy: float) -> None:
         d, self.units, self.hierarchy = stack.X.shape[2], hidden[0], hierarchy
-        self.V = stack.uniform("V", d**-0.5, d, self.units + stack.n_classes)
+        self.head = stack.head
+        self.V = stack.uniform("V", d**-0.5, d, self.units + stack.n_outputs)
         self.b = stack.uniform("b", d**-0.5, 1, self.units)
-        self.rest = MLP.start(stack, [*hidden, stack.n_classes], "fan_in")
+        self.rest = MLP.start(stack, [*hidden, stack.n_outputs], "fan_in")
         self.V_grad, self.b_grad = torch.zeros_like(self.V), torch.zeros_like(self.b)
         self.params = [self.V, self.b, *self.rest.params]
         self.grads = [self.V_grad, self.b_grad, *self.rest.grads]
@@ -32,9 +33,9 @@ class SkipNetwork:
         return self.rest.forward(self.first) + sums[..., self.units :]
 
     def backward(self, x: Tensor, Y: Tensor) -> Tensor:
-        """Fill `grads` with the cross-entropy's gradient on a batch, and return its logits."""
+        """Fill `grads` with the loss's gradient on a batch, and return its logits."""
         logits = self.forward(x)
-        at_logits = cross_entropy_grad(logits, Y)
+        at_logits = self.head.grad(logits, Y)
         delta = activation_backward(
             self.rest.backward(at_logits, to_input=True), self.first, "relu"
         )

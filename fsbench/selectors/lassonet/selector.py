@@ -12,7 +12,6 @@ from torch import Tensor
 
 from fsbench.core.errors import warn
 from fsbench.core.parameters import Count, NonNegative, Positive, Widths
-from fsbench.engine.layers import cross_entropy
 from fsbench.engine.loop import Batches, Loop, require_finite
 from fsbench.engine.optimisers import Adam, momentum_step
 from fsbench.engine.stack import Stack, stack_arrays
@@ -59,7 +58,7 @@ class LassoNet(StackedSelector):
     )
     grid: ClassVar = {"hidden": [(50,), (100,), (200,)], "hierarchy": (1.0, 10.0, 100.0)}
 
-    def _shape_rules(self, n: int, d: int, n_classes: int) -> dict[str, Any]:
+    def _shape_rules(self, n: int, d: int, n_outputs: int) -> dict[str, Any]:
         batches = math.ceil(n / self.batch_size)
         return {
             "hidden": (32,) if d > 2 * n else (100,),
@@ -73,9 +72,9 @@ class LassoNet(StackedSelector):
             "path_patience": min(10, math.ceil(50 / batches)),
         }
 
-    def _model_bytes(self, n: int, d: int, n_classes: int) -> float:
+    def _model_bytes(self, n: int, d: int, n_outputs: int) -> float:
         assert self.hidden
-        width = self.hidden[0] + n_classes
+        width = self.hidden[0] + n_outputs
         return 4 * (10 * d * width + 2 * n * d + 4 * min(n, self.batch_size) * sum(self.hidden))
 
     def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
@@ -99,7 +98,7 @@ class LassoNet(StackedSelector):
     def _train_dense(self, net: SkipNetwork, stack: Stack, held: tuple[Tensor, Tensor]) -> None:
         """Leave each model with the weights at which its own patience ran out."""
         assert self.epochs and self.patience  # noqa: PT018
-        batches, Y = Batches(stack, self.batch_size, self.epochs), stack.one_hot()
+        batches, Y = Batches(stack, self.batch_size, self.epochs), stack.targets()
         optimiser, zero = Adam(net.params, net.grads, self.learning_rate), stack.zeros()
         loss = _loss(net, held)
         kept = Kept(net.params, Patience(loss, self.patience, self.epochs, LEAST_PROGRESS))
@@ -122,7 +121,7 @@ class LassoNet(StackedSelector):
         Each model moves to its next λ when its own patience runs out.
         """
         assert self.path_learning_rate and self.path_epochs and self.path_patience  # noqa: PT018
-        batches, Y = Batches(stack, self.batch_size, SHUFFLES_KEPT), stack.one_hot()
+        batches, Y = Batches(stack, self.batch_size, SHUFFLES_KEPT), stack.targets()
         rate = self.path_learning_rate
         step = momentum_step(net.params, net.grads, rate)
         first = self._first_penalty(net, batches.per_epoch)
@@ -170,15 +169,16 @@ def _with_rows_to_stop_on(problem: Problem) -> Problem:
 
 
 def _held_out(stack: Stack, problems: Sequence[Problem]) -> tuple[Tensor, Tensor]:
-    """The rows that decide when to stop, and their one-hot labels."""
-    if pairs := [problem.validation for problem in problems if problem.validation]:
+    """The rows that decide when to stop, and their targets."""
+    held = [(*problem.validation, problem.y) for problem in problems if problem.validation]
+    if pairs := [(X, stack.head.encode(y, training)) for X, y, training in held]:
         X, y = (stack_arrays(arrays, stack.device) for arrays in zip(*pairs, strict=True))
-        stack = replace(stack, X=X, y=y.long())
-    return stack.X, stack.one_hot()
+        stack = replace(stack, X=X, y=y)
+    return stack.X, stack.targets()
 
 
 def _loss(net: SkipNetwork, held: tuple[Tensor, Tensor]) -> Tensor:
-    return cross_entropy(net.forward(held[0]), held[1])
+    return net.head.loss(net.forward(held[0]), held[1])
 
 
 def _repeat(epoch: Callable[[], None], is_running: Tensor, loss: Tensor) -> None:

@@ -18,6 +18,7 @@ from fsbench.selectors.stacked import StackedSelector
 MUS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 LAMBDAS = (0.01, 0.001, 0.0001, 0.0002, 0.0004, 0.0006, 0.0008)
 WIDTHS = (50, 100, 200, 250, 500)
+DIVERGED = 1.5
 
 
 class SABCE(StackedSelector):
@@ -33,6 +34,7 @@ class SABCE(StackedSelector):
     gives the paper's Eq. 2, with half the mean over rows of summed squares, and squared norms.
     gates=False gives its Eq. 1, which selects nothing. Parameters left at None follow the paper:
     see `_shape_rules`. `details_` holds `gates` and `loss`, and `codes` where the code has 2 units.
+    It needs centroids, so any other outcome is cut into three classes, which the paper does not do.
     """
 
     hidden: Widths | None = None
@@ -62,20 +64,28 @@ class SABCE(StackedSelector):
         "lambda2": LAMBDAS,
     }
 
-    def _shape_rules(self, n: int, d: int, n_classes: int) -> dict[str, Any]:
+    def _shape_rules(self, n: int, d: int, n_outputs: int) -> dict[str, Any]:
         return {
             "hidden": (250,) if d > n else (100,),
             "learning_rate": 0.001 if d > n else 0.008,
             "epochs": 1000 if self.form == "printed" else 1050,
         }
 
-    def _model_bytes(self, n: int, d: int, n_classes: int) -> float:
+    def _model_bytes(self, n: int, d: int, n_outputs: int) -> float:
         assert self.hidden
-        return 4 * (10 * d * self.hidden[0] + 4 * n * d + (8 * n + n_classes**2) * sum(self.hidden))
+        return 4 * (10 * d * self.hidden[0] + 4 * n * d + (8 * n + n_outputs**2) * sum(self.hidden))
+
+    def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
+        return super()._rank_all([problem.in_bins() for problem in problems])
 
     def _rank_stack(self, stack: Stack, problems: Sequence[Problem]) -> list[Ranking]:
         net, losses = self._train(stack, problems)
         require_finite(net.s)
+        if self.gates and (losses[:, -1] > DIVERGED * losses[:, 0]).any():
+            warn(
+                "SABCE's loss rose, so the ranking is little better than chance; lower "
+                "learning_rate."
+            )
         gates = net.s[:, 0].cpu().numpy()
         details = [{"gates": s, "loss": loss} for s, loss in zip(gates, losses, strict=True)]
         if self.hidden and self.hidden[-1] == 2:
@@ -93,7 +103,7 @@ class SABCE(StackedSelector):
         """The trained networks and their loss curves."""
         assert self.hidden and self.learning_rate and self.epochs  # noqa: PT018
         n, printed, rate = stack.X.shape[1], self.form == "printed", self.learning_rate
-        net, Y = CentroidEncoder(stack, self.hidden), stack.one_hot()
+        net, Y = CentroidEncoder(stack, self.hidden), stack.targets()
         centroids = product(Y.mT, stack.X) / Y.sum(dim=1)[:, :, None]
         rows = torch.cat([stack.X, centroids], dim=1)  # one product encodes rows and targets
         X, T = rows[:, :n], rows[:, n:]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from fsbench.engine.heads import CROSS_ENTROPY
 from fsbench.engine.layers import MLP
 from fsbench.engine.loop import take_rows
 from fsbench.engine.optimisers import Adam
@@ -12,13 +13,13 @@ from fsbench.engine.stack import Stack
 
 
 class SieveNetwork:
-    """M classifiers of a noisy, gated input. Dropped inputs leave for good."""
+    """M networks on a noisy, gated input. Dropped inputs leave for good."""
 
     def __init__(
-        self, stack: Stack, hidden: Sequence[int], learning_rate: float, weight_decay: float
+        self, stack: Stack, d: int, hidden: Sequence[int], learning_rate: float, weight_decay: float
     ) -> None:
-        d = stack.X.shape[2]
-        self.mlp = mlp = MLP.start(stack, (d, *hidden, stack.n_classes), "fan_in")
+        self.head = stack.head
+        self.mlp = mlp = MLP.start(stack, (d, *hidden, stack.n_outputs), "fan_in")
         self.weight_step = Adam(mlp.params, mlp.grads, learning_rate, weight_decay=weight_decay)
         self.gate_step = Adam([stack.zeros(d, 1) + 1], [stack.zeros(d, 1)], learning_rate)
 
@@ -29,10 +30,13 @@ class SieveNetwork:
         return gates / size, size
 
     def step(self, x: Tensor, Y: Tensor, noise: Tensor, sigma: Tensor) -> None:
-        """Y (M, B, C) is one-hot, times each row's weight in the loss."""
+        """For classes, Y (M, B, C) is one-hot, times each row's weight in the loss."""
         unit, size = self._unit_gates()
         logits = self.mlp.forward((x * unit).addcmul_(noise, sigma))
-        delta = logits.softmax(dim=2).mul_(Y.sum(dim=2, keepdim=True)).sub_(Y)
+        if self.head is CROSS_ENTROPY:
+            delta = logits.softmax(dim=2).mul_(Y.sum(dim=2, keepdim=True)).sub_(Y)
+        else:
+            delta = self.head.grad(logits, Y)
         unit_grad = self.mlp.backward(delta, to_input=True).mul_(x).sum(dim=1, keepdim=True)
         along = (unit_grad * unit).mean(dim=2, keepdim=True)  # a common factor changes nothing
         torch.div(unit_grad.addcmul_(unit, along, value=-1), size, out=self.gate_step.grads[0].mT)

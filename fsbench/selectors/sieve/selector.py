@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -9,15 +10,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fsbench.core.errors import warn
+from fsbench.core.matrices import is_sparse
 from fsbench.core.parameters import Count, NonNegative, Positive, Widths
 from fsbench.core.seeds import derive_seed
+from fsbench.engine.devices import training_on
 from fsbench.engine.loop import Loop, Noise, Schedule, require_finite, take_rows
 from fsbench.engine.stack import Stack
+from fsbench.outcomes.registry import CLASSES
 from fsbench.selectors.problem import Problem, Ranking
+from fsbench.selectors.sieve.inputs import DenseInputs, SparseInputs
 from fsbench.selectors.sieve.network import SieveNetwork
 from fsbench.selectors.stacked import StackedSelector
 
 ROUNDS = 100
+FEWEST_STEPS = 30
 LAST_FEATURES = 5
 WARM_UP = 0.05  # the share of the steps before the first drop
 SLOW_END = 1.5  # 1 would be a geometric fall; more gives the cheap, late rounds a larger share
@@ -42,10 +49,11 @@ class Sieve(StackedSelector):
     batch_size: Count = 256
     weight_decay: NonNegative = 0.1
 
+    takes_sparse = True
     stackable = ("noise",)
     grid: ClassVar = {"noise": (0.5, 1.0, 1.5, 2.0, 3.0), "hidden": [(32,), (64,), (128,), (256,)]}
 
-    def _shape_rules(self, n: int, d: int, n_classes: int) -> dict[str, Any]:
+    def _shape_rules(self, n: int, d: int, n_outputs: int) -> dict[str, Any]:
         """Few rows need much noise, a narrow network, few steps and several opinions."""
         tallness = n / (n + 400)
         return {
@@ -56,25 +64,42 @@ class Sieve(StackedSelector):
             "voters": round(3 - 2 * tallness),
         }
 
-    def _model_bytes(self, n: int, d: int, n_classes: int) -> float:
+    def _model_bytes(self, n: int, d: int, n_outputs: int) -> float:
         assert self.hidden and self.voters  # noqa: PT018
         return 4 * self.voters * d * (2 * n + 4 * min(n, self.batch_size) + 6 * self.hidden[0])
 
+    def _rank_alike(self, problems: Sequence[Problem]) -> list[Ranking]:
+        if not is_sparse(problems[0].X):
+            return super()._rank_alike(problems)
+        cpu, no_columns = torch.device("cpu"), np.empty((len(problems[0].y), 0), np.float32)
+        stacks = (Stack.of([no_columns], [p.y], p.n_outputs, [p.seed], cpu) for p in problems)
+        with training_on(cpu):
+            return [self._rank_stack(s, [p])[0] for s, p in zip(stacks, problems, strict=True)]
+
     def _rank_stack(self, stack: Stack, problems: Sequence[Problem]) -> list[Ranking]:
         assert self.hidden and self.voters and self.steps and self.learning_rate  # noqa: PT018
-        (_, n, d), voters = stack.X.shape, self.voters
+        (n, d), voters = problems[0].X.shape, self.voters
+        if self.steps < FEWEST_STEPS:
+            warn(
+                f"With {self.steps} steps the sieve drops features before it has learnt anything, "
+                "so the ranking is little better than chance; raise steps."
+            )
         per_voter = partial(torch.repeat_interleave, repeats=voters, dim=0)
         sigma = per_voter(self._per_model("noise", stack, problems))
         seeds = [derive_seed(seed, "voter", v) for seed in stack.seeds for v in range(voters)]
-        stack = Stack(per_voter(stack.X), per_voter(stack.y), stack.n_classes, seeds)
-        net = SieveNetwork(stack, self.hidden, self.learning_rate, self.weight_decay)
-        B, X, Y = min(self.batch_size, n), stack.X, stack.one_hot()
-        Y *= n / (B * stack.n_classes * Y.sum(dim=1, keepdim=True))  # every class weighs the same
+        X = per_voter(stack.X) if voters > 1 else stack.X
+        stack = replace(stack, X=X, y=per_voter(stack.y), seeds=seeds)
+        tables = [problem.X for problem in problems]
+        inputs = SparseInputs(tables, voters) if is_sparse(tables[0]) else DenseInputs(X)
+        net = SieveNetwork(stack, d, self.hidden, self.learning_rate, self.weight_decay)
+        B, Y = min(self.batch_size, n), stack.targets()
+        if problems[0].outcome is CLASSES:  # every class weighs the same
+            Y *= n / (B * stack.n_outputs * Y.sum(dim=1, keepdim=True))
         noise, batches = Noise(stack, B * d, "normal"), _batches(stack, B, self.steps)
 
         def step() -> None:
             rows = batches.next() if batches else None
-            x, y = (X, Y) if rows is None else (take_rows(X, rows), take_rows(Y, rows))
+            x, y = inputs.batch(rows), Y if rows is None else take_rows(Y, rows)
             net.step(x, y, noise.draw(B, x.shape[2]), sigma)
 
         alive = torch.arange(d, device=stack.device).repeat(len(problems), 1)
@@ -87,7 +112,7 @@ class Sieve(StackedSelector):
             scores.scatter_(1, alive, (number - 1 / (1 + votes)) / ROUNDS)  # votes order a round
             kept = votes.topk(survivors, sorted=False).indices.sort().values
             alive, kept = alive.gather(1, kept), per_voter(kept)
-            X = X.gather(2, kept[:, None].expand(-1, n, -1))
+            inputs.keep(kept)
             net.keep(kept)
         require_finite(scores)
         return list(map(Ranking, scores.cpu().numpy()))

@@ -11,8 +11,6 @@ from fsbench.engine.layers import (
     Activation,
     activate,
     activation_backward,
-    cross_entropy,
-    cross_entropy_grad,
     product,
 )
 from fsbench.engine.loop import Noise
@@ -36,11 +34,11 @@ class GatedNetwork:
         learning_rate: float,
         gate_learning_rate: float,
     ) -> None:
-        d = stack.X.shape[2]
+        d, self.head = stack.X.shape[2], stack.head
         self.activation, self.sigma, self.penalty = activation, sigma, penalty
         self.mu = stack.normal("mu", START_DEVIATION, 1, d)
         self.W, self.b = stack.glorot("W", d, hidden[0]), stack.zeros(1, hidden[0])
-        self.rest = MLP.start(stack, [*hidden, stack.n_classes], "glorot", activation)
+        self.rest = MLP.start(stack, [*hidden, stack.n_outputs], "glorot", activation)
         self.noise = Noise(stack, d, "normal")
         self.mu_grad, self.b_grad = torch.zeros_like(self.mu), torch.zeros_like(self.b)
         self.W_step = LowRankAMSGrad(self.W, torch.empty_like(self.W), learning_rate)
@@ -56,10 +54,10 @@ class GatedNetwork:
         return torch.special.ndtr((self.mu + 0.5) / self.sigma)
 
     def loss(self, logits: Tensor, Y: Tensor) -> Tensor:
-        return cross_entropy(logits, Y) + (self.penalty * self.open_probability()).sum(dim=(1, 2))
+        return self.head.loss(logits, Y) + (self.penalty * self.open_probability()).sum(dim=(1, 2))
 
     def step(self, x: Tensor, Y: Tensor) -> Tensor:
-        """Step on a batch x (M, B, d) with one-hot Y, and return its logits before the step."""
+        """Step on a batch x (M, B, d) with targets Y, and return its logits before the step."""
         centre = self.mu + 0.5
         unclipped = centre.add(self.noise.draw(1, x.shape[2]), alpha=self.sigma)
         z = unclipped.clamp(0, 1)
@@ -67,7 +65,7 @@ class GatedNetwork:
         factors = (x, self.W * z.mT) if x.shape[1] > self.W.shape[2] else (x * z, self.W)
         first = activate(product(*factors).add_(self.b), self.activation)
         logits = self.rest.forward(first)
-        delta = self.rest.backward(cross_entropy_grad(logits, Y), to_input=True)
+        delta = self.rest.backward(self.head.grad(logits, Y), to_input=True)
         activation_backward(delta, first, self.activation)
         torch.sum(delta, dim=1, keepdim=True, out=self.b_grad)
         self.W_step.step_along(x, delta, z)

@@ -47,7 +47,7 @@ class STG(StackedSelector):
         "penalty": (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03),
     }
 
-    def _shape_rules(self, n: int, d: int, n_classes: int) -> dict[str, Any]:
+    def _shape_rules(self, n: int, d: int, n_outputs: int) -> dict[str, Any]:
         is_wide = d > 2 * n
         steps = 1000 if is_wide else 4000
         return {
@@ -58,7 +58,7 @@ class STG(StackedSelector):
             "epochs": math.ceil(steps / math.ceil(n / self.batch_size)),
         }
 
-    def _model_bytes(self, n: int, d: int, n_classes: int) -> float:
+    def _model_bytes(self, n: int, d: int, n_outputs: int) -> float:
         assert self.hidden
         rows = min(n, self.batch_size)
         return 4 * (6 * d * self.hidden[0] + (n + 2 * rows) * d + 4 * rows * sum(self.hidden)) + 1e6
@@ -74,7 +74,7 @@ class STG(StackedSelector):
             self.learning_rate,
             self.gate_learning_rate,
         )
-        batches, Y = Batches(stack, self.batch_size, self.epochs), stack.one_hot()
+        batches, Y = Batches(stack, self.batch_size, self.epochs), stack.targets()
         curve = Curve(stack, self.epochs)
 
         def epoch() -> None:

@@ -1,6 +1,7 @@
 """Running tasks on a dask.distributed scheduler. Workers return records; the driver stores them."""
 
 import logging
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
@@ -11,7 +12,6 @@ from typing import Any
 import fsbench
 from fsbench.core.errors import InputError, RunError
 from fsbench.core.progress import log
-from fsbench.selectors.registry import BUILT_IN
 from fsbench.study.jobs import Job, SelectionJob
 from fsbench.study.pools.cluster_sources import Sources
 from fsbench.study.pools.local import default_jobs, usable_gpus
@@ -35,6 +35,7 @@ except ImportError as error:
 
 CONNECT_SECONDS = 5
 FIRST_WORKER_SECONDS = 10
+SECONDS_WITHOUT_WORKERS = 60
 TASKS_AHEAD = 2000
 
 
@@ -58,6 +59,12 @@ class ClusterPool:
 
     def _join(self, scheduler: Any) -> None:
         self.client = self.exits.enter_context(_connect(scheduler))
+        try:
+            self.client.run_on_scheduler(eval, "__import__('fsbench').__version__")
+        except ImportError:
+            raise InputError(
+                f"The scheduler {self.address} has no fsbench; install it there as on the workers."
+            ) from None
         self._require_workers()
         for name in self.client.run_on_scheduler(_abandoned_values()):
             self._forget(name)
@@ -97,9 +104,32 @@ class ClusterPool:
                 finished.add(future)
             if not running:
                 return
-            future = next(finished)
+            future = self._next(finished)
             yield running.pop(future), _delivery(future)
             future.release()
+
+    def _next(self, finished: Any) -> Any:
+        """The next future to finish, unless every worker has left and none comes back."""
+        alone_since = None
+        while not finished.has_ready():
+            with finished.thread_condition:
+                finished.thread_condition.wait(0 if finished.has_ready() else 0.5)
+            if finished.has_ready() or self._has_workers():
+                alone_since = None
+            elif alone_since is None:
+                alone_since = time.monotonic()
+                log.info(f"Every worker has left; waiting {SECONDS_WITHOUT_WORKERS} s for one.")
+            elif time.monotonic() - alone_since > SECONDS_WITHOUT_WORKERS:
+                raise RunError(
+                    f"No worker is left on {self.address}. Finished results are stored; start "
+                    "workers and run the same command."
+                )
+        return next(finished)
+
+    def _has_workers(self) -> bool:
+        with suppress(OSError, CancelledError):  # a lost scheduler cancels the futures
+            return bool(self.client.nthreads())
+        return False
 
     def _submit(self, task: Task) -> Any:
         table = task.table
@@ -123,14 +153,13 @@ class ClusterPool:
         return "cuda" if self.address == "local" else self.device
 
     def _send_sources(self, job: Job) -> Sources | None:
-        """A user's method goes along if it is in the working folder; workers share no disk."""
-        if not isinstance(job, SelectionJob) or (method := job.method.name) in BUILT_IN:
+        owner = job.method if isinstance(job, SelectionJob) else job.predictor
+        plugin = getattr(owner, "plugin", None)
+        if plugin is None or plugin.given is not None:
             return None
-        if method not in self.sources:
-            self.sources[method] = Sources.of(method)
-            for file in self.sources[method].in_working_folder:
-                self.client.upload_file(str(file), load=False)
-        return self.sources[method]
+        if plugin.name not in self.sources:
+            self.sources[plugin.name] = Sources.of(plugin)
+        return self.sources[plugin.name]
 
     def _forget(self, name: str) -> None:
         if self.client.status == "running":
@@ -149,8 +178,7 @@ def _connect(target: Any) -> Any:
 
 
 def _abandoned_values() -> Callable[[Any], list[str]]:
-    """Finds the data sets of drivers that were killed. A nested function travels as code, so the
-    scheduler needs no fsbench for it."""
+    """Finds the data sets of drivers that were killed. A nested function travels as code."""
 
     def find(dask_scheduler: Any) -> list[str]:
         ours = [name for name in dask_scheduler.worker_plugins if name.startswith("fsbench/")]

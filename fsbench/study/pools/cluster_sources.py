@@ -10,42 +10,50 @@ from pathlib import Path
 from typing import Self
 
 from fsbench.core.errors import InputError
-from fsbench.core.seeds import digest_files
-
-INSTALLED = {"site-packages", "dist-packages"}
+from fsbench.core.files import write_file
+from fsbench.core.plugins import Plugin, searched
+from fsbench.core.seeds import digest, digest_files
+from fsbench.core.sources import is_editable
 
 _imported: dict[str, set[str]] = {}  # on a worker: the digests that each method was imported from
 
 
 @dataclass(frozen=True)
 class Sources:
-    method: str
+    name: str
     digests: set[str]
     editable: set[str]  # top-level modules and packages
-    in_working_folder: list[Path]
+    carried: dict[str, bytes]  # the files under the working folder or the study's, by path
 
     @classmethod
-    def of(cls, method: str) -> Self:
-        from fsbench.selectors.foreign import import_class, source_modules  # loads scikit-learn
+    def of(cls, plugin: Plugin) -> Self:
+        loose = list(filter(is_editable, plugin.files))
+        names = {
+            n for n, m in sys.modules.items() if Path(getattr(m, "__file__", None) or "") in loose
+        }
+        carried = {
+            str(file.relative_to(root)): file.read_bytes()
+            for root in sorted(searched)
+            for file in loose
+            if file.is_relative_to(root)
+        }
+        tops = {name.partition(".")[0] for name in (*names, *(Path(p).parts[0] for p in carried))}
+        return cls(plugin.name, {digest_files([file]) for file in plugin.files}, tops, carried)
 
-        modules = source_modules(import_class(method))
-        loose = (module for file, module in modules.items() if INSTALLED.isdisjoint(file.parts))
-        return cls(
-            method,
-            {digest_files([file]) for file in modules},
-            {module.__name__.partition(".")[0] for module in loose} - {"fsbench"},
-            [file for file in modules if file.parent == Path.cwd()],
-        )
-
-    def import_on(self, worker: str) -> None:
-        if _imported.get(self.method) == self.digests:
+    def import_on(self, worker: str, scratch: Path) -> None:
+        """Workers share no disk with the driver."""
+        if _imported.get(self.name) == self.digests:
             return
+        folder = scratch / f"fsbench-{digest(sorted(self.digests))}"
+        for name, content in self.carried.items():
+            if not (folder / name).exists():
+                write_file(folder / name, content)
+        sys.path.insert(0, str(folder))
         for name in [name for name in sys.modules if name.partition(".")[0] in self.editable]:
             del sys.modules[name]
         invalidate_caches()
-        _imported[self.method] = Sources.of(self.method).digests
-        if _imported[self.method] != self.digests:
+        _imported[self.name] = Sources.of(Plugin(self.name)).digests
+        if _imported[self.name] != self.digests:
             raise InputError(
-                f"The worker {worker} has another version of {self.method}; install the same on "
-                "both."
+                f"The worker {worker} has another version of {self.name}; install the same on both."
             )

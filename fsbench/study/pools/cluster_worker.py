@@ -5,6 +5,7 @@ import platform
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,7 @@ def perform_on_worker(parcel: Parcel) -> Delivery:
     with _one_at_a_time:
         try:
             if parcel.sources:
-                parcel.sources.import_on(worker.address)
+                parcel.sources.import_on(worker.address, Path(worker.local_directory))
         except InputError as error:
             return error
         return perform(replace(parcel.table, X=held.X), parcel.jobs, device)

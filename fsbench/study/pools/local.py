@@ -1,6 +1,7 @@
 """Running tasks on this machine: single-threaded CPU workers, and one worker for each GPU."""
 
 import os
+import shutil
 import signal
 import threading
 import time
@@ -38,6 +39,7 @@ class LocalPool:
         self.device, self.jobs = device, jobs
         self.executors: dict[str, Any] = {}
         self.cpu_workers = 0
+        self.shared: Any = None
 
     @cached_property
     def gpu_names(self) -> list[str]:
@@ -99,15 +101,20 @@ class LocalPool:
     def _submit(self, task: Task, device: str) -> Future[Delivery]:
         from joblib.externals.loky import ProcessPoolExecutor
 
+        from fsbench.study.pools.sharing import SharedTables
+
+        self.shared = self.shared or SharedTables()
         if device not in self.executors:
             self.executors[device] = ProcessPoolExecutor(
                 self.cpu_workers if device == "cpu" else 1,
                 initializer=follow_driver,
-                initargs=(os.getpid(),),
+                initargs=(os.getpid(), self.shared.folder.name),
                 env=ONE_THREAD,
             )
         try:
-            return self.executors[device].submit(perform, task.table, task.jobs, device)
+            return self.executors[device].submit(
+                perform, self.shared.to_send(task.table), task.jobs, device
+            )
         except BrokenExecutor as error:  # a worker died between two tasks
             future: Future[Delivery] = Future()
             future.set_exception(error)
@@ -116,9 +123,12 @@ class LocalPool:
     def close(self) -> None:
         while self.executors:
             self.executors.popitem()[1].shutdown(kill_workers=True)
+        if self.shared:
+            self.shared.folder.cleanup()
+            self.shared = None
 
 
-def follow_driver(driver: int) -> None:
+def follow_driver(driver: int, scratch: str) -> None:
     """Leave Ctrl-C to the driver, and end with it even if it is killed outright."""
     import psutil
 
@@ -128,6 +138,7 @@ def follow_driver(driver: int) -> None:
             while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(0.2)
         finally:
+            shutil.rmtree(scratch, ignore_errors=True)
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

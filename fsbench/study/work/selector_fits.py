@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fsbench.core.grouping import map_alike
+from fsbench.core.matrices import dense
 from fsbench.selectors.base import Selector
 from fsbench.selectors.problem import Problem, Ranking
 from fsbench.study.descriptions import Method, build
@@ -30,7 +31,11 @@ class Fitted:
 
 
 def fit_all(
-    method: Method, k: int | None, attempts: Sequence[Attempt], device: str
+    method: Method,
+    k: int | None,
+    attempts: Sequence[Attempt],
+    device: str,
+    blocks: tuple[int, ...] = (),
 ) -> list[Fitted]:
     """Attempts that differ only in their rows and stackable parameters are fitted together."""
     prepared: dict[tuple[int, str], Problem] = {}
@@ -38,10 +43,11 @@ def fit_all(
     def problem_of(attempt: Attempt, selector: Selector) -> Problem:
         train, held = attempt.train, attempt.validation
         if (key := (id(train), selector.scale)) not in prepared:  # candidates share their rows
-            validation = None if held is None else (held.X, held.y)
-            prepared[key] = Problem.prepare(
-                train.X, train.y, 0, selector.scale, train.groups, validation
-            )
+            validation = None if held is None else (dense(held.X), held.y)
+            X = train.X if method.takes_sparse else dense(train.X)
+            problem = Problem.prepare(X, train.y, 0, selector.scale, train.groups, validation)
+            covariates = train.covariates if method.uses_covariates else None
+            prepared[key] = replace(problem, covariates=covariates, blocks=blocks)
         overrides = {name: getattr(selector, name) for name in method.stackable}
         return replace(prepared[key], seed=attempt.seed, overrides=overrides)
 

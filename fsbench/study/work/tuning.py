@@ -9,8 +9,9 @@ from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from fsbench.core.errors import InputError
 from fsbench.core.seeds import derive_seed
+from fsbench.outcomes.registry import METRIC_NAMED, outcome_of
 from fsbench.predictors.ann import ANN
-from fsbench.predictors.base import Case, Predictor
+from fsbench.predictors.base import Predictor
 from fsbench.protocols.splitting import folds
 from fsbench.study.jobs import EvaluationJob, SelectionJob
 from fsbench.study.spec import DEFAULT_TOP
@@ -21,7 +22,7 @@ FOLDS = 5
 
 
 def tune_selector(seen: Seen, job: SelectionJob, device: str) -> dict[str, Any]:
-    """The untuned setting and draws from the grid, the ANN's accuracy on each, and the best."""
+    """The untuned setting and draws from the grid, the ANN's score on each, and the best."""
     assert job.tuning
     k, seed = job.inputs.k, job.inputs.seed
     grid = {name: list(values) for name, values in job.tuning.grid.items()}
@@ -34,21 +35,24 @@ def tune_selector(seen: Seen, job: SelectionJob, device: str) -> dict[str, Any]:
     trials = [(candidate, rows) for candidate in tried for rows in inner]
     # The held-out rows judge the candidates, so no candidate gets them for its own validation.
     attempts = [Attempt({**job.params, **c}, rows.train, None, seed) for c, rows in trials]
-    fits = fit_all(job.method, k, attempts, device)
+    fits = fit_all(job.method, k, attempts, device, job.preparation.blocks)
     panels = [
         (np.sort(fit.ranking.order(fit.problem)[0][:size]), rows)
         for fit, (_, rows) in zip(fits, trials, strict=True)
         for size in sizes
     ]
-    return _choice(tried, _accuracies(ann, panels, seed, device).reshape(len(tried), -1).mean(1))
+    merits = _merits(ann, panels, job.tuning.metric, seed, device)
+    return _choice(tried, merits.reshape(len(tried), -1).mean(axis=1))
 
 
 def tune_predictor(seen: Seen, job: EvaluationJob, device: str) -> dict[str, Any]:
     ann: Any = job.predictor
     tried = [{"hidden": width} for width in dict.fromkeys((ann.hidden, *ann.grid["hidden"]))]
-    panels = [(slice(None), rows) for rows in _inner_splits(seen, job.inputs.seed)]
+    panels = [(None, rows) for rows in _inner_splits(seen, job.inputs.seed)]
     anns = [replace(ann, starts=1, **candidate) for candidate in tried]
-    scores = [_accuracies(each, panels, job.inputs.seed, device).mean() for each in anns]
+    scores = [
+        _merits(each, panels, job.inputs.tuned_by, job.inputs.seed, device).mean() for each in anns
+    ]
     return _choice(tried, np.array(scores))
 
 
@@ -61,24 +65,32 @@ def _choice(tried: Sequence[Mapping[str, Any]], scores: np.ndarray) -> dict[str,
 def _inner_splits(seen: Seen, seed: int) -> list[Seen]:
     if len(seen.held.y):
         return [seen]
-    train, classes = seen.train, len(np.unique(seen.train.y))
+    train, strata = seen.train, outcome_of(seen.train.y).strata(seen.train.y, seen.train.groups)
     # A fold can take a whole class with it only where groups mix their labels.
     usable = [
         Seen(train.take(kept), train.take(held))
         for kept, held in folds(train.y, train.groups, FOLDS, seed)
-        if len(np.unique(train.y[kept])) == classes
+        if len(np.unique(strata[kept])) == len(np.unique(strata))
     ]
     if not usable:
         raise InputError("There are too few training rows, or groups, to tune on; drop --tune.")
     return usable
 
 
-def _accuracies(
-    predictor: Predictor, panels: Sequence[tuple[Any, Seen]], seed: int, device: str
+def _merits(
+    predictor: Predictor,
+    panels: Sequence[tuple[Any, Seen]],
+    named: str | None,
+    seed: int,
+    device: str,
 ) -> np.ndarray:
-    cases = [
-        Case.prepare(kept.predictors(columns), kept.y, held.predictors(columns), seed)
-        for columns, (kept, held) in panels
-    ]
-    pairs = zip(predictor.class_scores(cases, device), panels, strict=True)
-    return np.array([np.mean(scores.argmax(axis=2) == rows.held.y) for scores, (_, rows) in pairs])
+    """Larger is better. Rows that leave the metric undefined count alike for every candidate."""
+    outcome = outcome_of(panels[0][1].train.y)
+    metric = METRIC_NAMED[named] if named else outcome.metrics[0]
+    pairs = zip(
+        predictor.scores([rows.case(seed, columns) for columns, rows in panels], device),
+        panels,
+        strict=True,
+    )
+    found = [outcome.score(metric.name, rows.held.y, scores[0]) for scores, (_, rows) in pairs]
+    return metric.sign * np.nan_to_num(found)

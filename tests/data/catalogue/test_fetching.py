@@ -17,7 +17,7 @@ from fsbench.core.errors import FsbenchWarning, InputError, RunError
 from fsbench.data.catalogue import download
 from fsbench.data.catalogue.entries import find_entry
 from fsbench.data.loading import fetch, load
-from tests.data.loopback import cut_short, labelled, mat_bytes, silence
+from tests.data.loopback import cut_short, labelled, mat_bytes, openml_refusal, silence
 
 X, Y = labelled(12, 1500, 2)
 SMALL = mat_bytes(X, Y)
@@ -294,7 +294,45 @@ def test_openml_columns_follow_their_flags(server, rows):
 
 
 def test_an_unknown_openml_number_is_bad_input(server):
-    server.serve("/openml/5", 412)
+    server.serve("/openml/5", openml_refusal(111))
     with pytest.raises(InputError, match="OpenML has no data set 5"):
         load("openml:5")
     assert len(server.requests) == 1
+
+
+def openml_set(server, *faults, **about):
+    content = b"@relation t\n@attribute a real\n@attribute c {x,y}\n@data\n0,x\n1,y\n2,x\n3,y\n"
+    about |= {
+        "url": server.serve("/t.arff", content),
+        "md5_checksum": hashlib.md5(content).hexdigest(),
+    }
+    server.serve("/openml/5", *faults, {"data_set_description": about})
+    columns = [{"name": "a"}, {"name": "c", "is_target": "true"}]
+    server.serve("/openml/features/5", {"data_features": {"feature": columns}})
+
+
+def test_a_private_openml_set_is_called_private(server):
+    openml_set(server, openml_refusal(112))
+    with pytest.raises(InputError, match="is private"):
+        load("openml:5")
+
+
+def test_an_overloaded_or_silent_server_is_asked_again(server, monkeypatch):
+    monkeypatch.setattr(download, "TIMEOUT_SECONDS", (4, 0.3))
+    openml_set(server, openml_refusal(107), silence)
+    assert load("openml:5").X.shape == (4, 1)
+
+
+def test_retry_after_is_obeyed(server, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("time.sleep", pauses.append)
+    openml_set(server, lambda it: it.send_body(b"", status=429, headers=[("Retry-After", "7")]))
+    load("openml:5")
+    assert pauses == [7]
+
+
+def test_a_deactivated_set_warns_whenever_it_is_loaded(server):
+    openml_set(server, status="deactivated")
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="as deactivated"):
+            load("openml:5")

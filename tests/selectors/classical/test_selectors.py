@@ -11,11 +11,11 @@ from sklearn.svm import LinearSVC
 from fsbench.selectors.classical.boosting import Boosting
 from fsbench.selectors.classical.forest import Forest
 from fsbench.selectors.classical.hsic_lasso import HSICLasso
-from fsbench.selectors.classical.lasso import LassoPath
 from fsbench.selectors.classical.mrmr import MRMR
 from fsbench.selectors.classical.mutual_information import MutualInformation
 from fsbench.selectors.classical.relieff import ReliefF
-from fsbench.selectors.classical.svm_rfe import SvmRFE
+from fsbench.selectors.linear.lasso import LassoPath
+from fsbench.selectors.linear.svm_rfe import SvmRFE
 from fsbench.selectors.problem import Problem
 
 CLASSICAL = [MutualInformation, MRMR, ReliefF, LassoPath, SvmRFE, Forest, Boosting, HSICLasso]

@@ -79,7 +79,7 @@ def test_loss_and_gradients_are_autograds(selector):
     )
     params = net.slot_step.params + net.rest_step.params
     A, V, *small = leaves = [param[0].clone().requires_grad_() for param in params]
-    loss = net.step(stack.X, stack.one_hot(), torch.tensor(2.0))
+    loss = net.step(stack.X, stack.targets(), torch.tensor(2.0))
 
     x, E = stack.X[0], describe(stack.X, 10)[0]
     if isinstance(selector, FsNet):

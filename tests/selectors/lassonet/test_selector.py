@@ -40,7 +40,7 @@ def test_steps_are_those_of_autograd_and_torchs_sgd():
         logits = x @ V[:, 5:] + ((x @ V[:, :5] + b).relu() @ W2 + b2).relu() @ W3 + b3
         sgd.zero_grad()
         cross_entropy(logits, stack.y[0]).backward()
-        net.backward(stack.X, stack.one_hot())
+        net.backward(stack.X, stack.targets())
         step()
         sgd.step()
     for found, expected in zip(net.params, theirs, strict=True):

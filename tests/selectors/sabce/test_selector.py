@@ -71,7 +71,7 @@ def test_loss_and_gradients_equal_the_specification(shape, hidden, printed):
 
     penalties = Penalties(*(stack.column([weight]) for weight in weights), printed)
     step = CentroidStep(net, len(hidden), penalties, 0.001, train_gates=True)
-    loss = step(torch.cat([stack.X, T], dim=1), stack.one_hot())
+    loss = step(torch.cat([stack.X, T], dim=1), stack.targets())
 
     assert loss.item() == pytest.approx(expected.item(), rel=1e-5)
     # The large gradients are never stored, but after one step Adam's mean is a multiple of them.
@@ -138,7 +138,7 @@ def test_equal_centroids_and_closed_gates_keep_the_gradient_finite():
     step = CentroidStep(
         net, 1, Penalties(*[stack.column([0.5])] * 4, False), 0.01, train_gates=True
     )
-    step(torch.cat([stack.X, stack.zeros(3, 20)], dim=1), stack.one_hot())
+    step(torch.cat([stack.X, stack.zeros(3, 20)], dim=1), stack.targets())
     assert all(tensor.isfinite().all() for tensor in (net.s, net.W, net.V, net.b))
 
 

@@ -6,7 +6,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from torch.nn.functional import cross_entropy
 
 from fsbench import Sieve
-from fsbench.selectors.classical.ridge_rfe import RidgeRFE
+from fsbench.selectors.linear.ridge_rfe import RidgeRFE
 from fsbench.selectors.sieve.network import SieveNetwork
 from tests.helpers import planted, problem, stack_of
 
@@ -14,7 +14,7 @@ from tests.helpers import planted, problem, stack_of
 def test_steps_match_autograd_before_and_after_a_drop():
     stack = stack_of([problem(n=13, d=8)])
     x, y, weights = stack.X[0], stack.y[0], 1 / torch.bincount(stack.y[0]) / 3
-    net = SieveNetwork(stack, (6,), 0.01, 0.1)
+    net = SieveNetwork(stack, 8, (6,), 0.01, 0.1)
     W, V, b, c = (param[0].clone().requires_grad_() for param in net.mlp.params)
     gates, alive = torch.ones(8, requires_grad=True), torch.arange(8)
     groups = [{"params": [W, V, b, c], "weight_decay": 0.1}, {"params": [gates], "weight_decay": 0}]
@@ -24,7 +24,7 @@ def test_steps_match_autograd_before_and_after_a_drop():
             alive = torch.tensor([0, 1, 4, 6])
             net.keep(alive[None])
         noise = stack.normal(f"noise {step}", 1.0, 13, len(alive))
-        net.step(stack.X[:, :, alive], stack.one_hot() * weights, noise, stack.column([2.0]))
+        net.step(stack.X[:, :, alive], stack.targets() * weights, noise, stack.column([2.0]))
         unit = gates[alive] / gates[alive].square().mean().sqrt()
         logits = ((x[:, alive] * unit + 2 * noise[0]) @ W[alive] + b).relu() @ V + c
         optimiser.zero_grad()
@@ -86,5 +86,5 @@ def test_ridge_elimination_equals_a_loop_over_scikit_learns_ridge(shape):
         alive, fallen = alive[:m], alive[m:] + fallen
         W = Ridge(alpha=3 * m).fit(task.X[:, alive].astype(float), np.eye(3)[task.y]).coef_
         alive = [alive[j] for j in np.argsort(-np.linalg.norm(W, axis=0))]
-    (ranking,) = RidgeRFE(rounds=4)._rank_all([task])
+    (ranking,) = RidgeRFE(rounds=4, penalty=3, moderation=0)._rank_all([task])
     assert list(ranking.order(task)[0]) == alive + fallen

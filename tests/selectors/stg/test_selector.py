@@ -28,14 +28,14 @@ def test_open_probabilities_and_penalty_match_the_check_values():
     net.mu.copy_(torch.tensor([-1, -0.5, 0, 0.25, 1]))
     expected = [0.158655, 0.5, 0.841345, 0.933193, 0.998650]
     np.testing.assert_allclose(net.open_probability()[0, 0], expected, atol=1e-5)
-    Y = stack.one_hot()
+    Y = stack.targets()
     assert float(net.loss(100 * Y, Y)) == pytest.approx(0.686369, abs=1e-5)
 
 
 def test_the_penalty_pulls_on_an_unused_gate_with_the_check_value():
     stack, net = network(3, 5, penalty=1.0)
     net.mu.zero_()
-    net.step(0 * stack.X, stack.one_hot())
+    net.step(0 * stack.X, stack.targets())
     np.testing.assert_allclose(net.mu_grad, 0.483941, atol=1e-5)
 
 
@@ -53,7 +53,7 @@ def test_steps_are_those_of_autograd_and_torchs_optimisers(n, activation):
         optimiser.zero_grad()
         (cross_entropy(logits, stack.y[0]) + 0.02 * Normal(-0.5, 0.5).cdf(mu).sum()).backward()
         optimiser.step()
-        net.step(stack.X, stack.one_hot())
+        net.step(stack.X, stack.targets())
     for found, expected in zip(ours, theirs, strict=True):
         torch.testing.assert_close(found[0], expected.detach(), atol=1e-5, rtol=0)
 

@@ -193,3 +193,24 @@ def test_each_local_worker_gets_a_gpu_of_its_own(visible, gpus, expected, monkey
 
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     assert [each.get("CUDA_VISIBLE_DEVICES") for each in worker_environments(gpus, 3)] == expected
+
+
+def test_a_scheduler_without_fsbench_is_named(cli, client, locally, monkeypatch):
+    def lacking(*_):
+        raise ModuleNotFoundError("fsbench")
+
+    monkeypatch.setattr(distributed.Client, "run_on_scheduler", lacking)
+    error = cli(f"train --method anova {DATA} --cluster {client.scheduler.address}", 2).err
+    assert "has no fsbench; install it there" in error
+
+
+def test_the_driver_gives_up_when_every_worker_has_left(cli, locally, monkeypatch):
+    from fsbench.study.pools import cluster
+
+    monkeypatch.setattr(cluster, "SECONDS_WITHOUT_WORKERS", 0)
+    monkeypatch.setattr(cluster.ClusterPool, "_require_workers", lambda _: None)
+    with distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as empty:
+        command = f"train --method anova {DATA} --device cpu --cluster {empty.scheduler_address}"
+        assert "No worker is left" in cli(command, 1).err

@@ -30,16 +30,11 @@ class Sheet:
     sample_ids: list[str] | None = None
 
 
-def role_names(options: ReadOptions) -> set[str]:
-    """The columns that the options make something other than numbers."""
-    return {name for name in (options.target, options.id, options.groups, *options.drop) if name}
-
-
 def sort_columns(sheet: Sheet, options: ReadOptions) -> RawTable:
     table = RawTable(sheet.X, [], sample_ids=sheet.sample_ids)
-    if not (options.target or options.labels):
+    if not (options.outcome_columns or options.labels):
         table.target = usual_target(sheet.names)
-    roles = role_names(options) | ({table.target} if table.target else set())
+    roles = options.role_columns | ({table.target} if table.target else set())
     for name in roles - set(options.drop):
         if sheet.names.count(name) > 1:
             raise InputError(f"More than one column is called {name!r}; rename all but one.")
@@ -51,7 +46,12 @@ def sort_columns(sheet: Sheet, options: ReadOptions) -> RawTable:
         name = name or f"column {column + 1}"
         if name in roles:
             table.annotations[name] = _cells(sheet, column)
-            if options.labels and name == options.groups and not column and not options.transpose:
+            if (
+                (options.labels or options.join)
+                and name == options.groups
+                and not column
+                and not options.transpose
+            ):
                 table.sample_ids = table.annotations[name]
         elif is_unnamed and column not in sheet.words and np.isnan(sheet.X[:, column]).all():
             continue
@@ -88,7 +88,7 @@ def _holds_ids(sheet: Sheet, column: int, options: ReadOptions) -> bool:
     """Asked of the columns before the first feature."""
     if options.id or sheet.names[column] in options.keep:
         return False
-    if options.labels:
+    if options.labels or options.join:
         return True
     is_text = column in sheet.words and not _stray_text(sheet, column, "")
     if UNNAMED.fullmatch(sheet.names[column]):

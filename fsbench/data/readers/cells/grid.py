@@ -13,7 +13,7 @@ from fsbench.core.memory import require_memory
 from fsbench.core.wording import counted, quoted
 from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import USUAL_TARGETS, RawTable
-from fsbench.data.readers.cells.columns import Sheet, role_names, sort_columns
+from fsbench.data.readers.cells.columns import Sheet, sort_columns
 from fsbench.data.readers.cells.numbers import decimal_mark, parse_cell, parse_cells
 from fsbench.data.readers.cells.transposing import transposed
 from fsbench.data.readers.limits import BYTES_PER_CELL, TOO_LARGE
@@ -41,7 +41,7 @@ def tabulate(grid: Grid, header: list[str], rows: Iterable[Row], options: ReadOp
     preview = first_rows(rows)
     if not preview:
         raise InputError(f"{grid.file} has a header but no data under it.")
-    roles = role_names(options)
+    roles = options.role_columns
     # A margin of empty columns is no part of the table.
     first = next(j for j, name in enumerate(header) if name or any(c[j] for _, c in preview))
     if not options.transpose:

@@ -35,11 +35,11 @@ def _header_position(preview: list[Row], options: ReadOptions) -> int:
         for at, (_, cells) in enumerate(preview)
         if 2 * filled[at] > max(filled) or (len(cells) == 2 == max(filled) and not cells[0])
     )
-    if options.target and not options.transpose:
+    if (target := next(iter(options.outcome_columns), None)) and not options.transpose:
         for at, (_, cells) in enumerate(preview[: first + 3]):
             names = {tidy(cell).casefold() for cell in cells} - {""}
             is_labels = at > first and 3 * len(names) <= 2 * filled[at]
-            if len(names) > 1 and not is_labels and options.target.casefold() in names:
+            if len(names) > 1 and not is_labels and target.casefold() in names:
                 return at
     return first
 

@@ -1,13 +1,26 @@
 """Accuracy against the number of features: Figure 6 of the SABCE paper."""
 
-from fsbench.analysis.cells import cell_rows
+from fsbench.analysis.cell_rows import cell_rows
 from fsbench.analysis.outline import Outline
 from fsbench.report.figures.accuracy import accuracy_by_size
 from fsbench.report.figures.style import method_looks
 from fsbench.report.papers.plots import Analysis
 from fsbench.study.results import Results
 
-COLUMNS = ("data", "method", "variant", "top", "repeats", "accuracy", "ci_low", "ci_high")
+COLUMNS = (
+    "data",
+    "method",
+    "variant",
+    "top",
+    "repeats",
+    "accuracy",
+    "ci_low",
+    "ci_high",
+    "metric",
+    "score",
+    "score_low",
+    "score_high",
+)
 
 
 def analyse(results: Results) -> Analysis:
@@ -15,6 +28,6 @@ def analyse(results: Results) -> Analysis:
     return Analysis(
         "Accuracy against the number of features",
         "The ANN on test rows. Bands are corrected 95% intervals; one repeat gives none.",
-        accuracy_by_size(outline, method_looks(outline.labels)),
+        accuracy_by_size(outline, method_looks(outline.labels), with_bands=True),
         [{column: row[column] for column in COLUMNS} for row in cell_rows(results)],
     )

@@ -5,7 +5,7 @@ import numpy as np
 from fsbench.core.parameters import CountOrZero, Positive, Share
 from fsbench.core.seeds import generator
 from fsbench.selectors.base import Selector
-from fsbench.selectors.classical.linear_svm import fit_svm
+from fsbench.selectors.linear.linear_svm import fit_svm
 from fsbench.selectors.problem import Problem, Ranking
 
 
@@ -21,7 +21,7 @@ class SvmRFE(Selector):
     step: Share = 0.1
     singly: CountOrZero = 100
 
-    has_scores = False
+    has_scores, outcomes = False, ("classes",)
     citation = (
         "Guyon, Weston, Barnhill and Vapnik, Gene Selection for Cancer Classification using "
         "Support Vector Machines (2002)"

@@ -1,6 +1,11 @@
-"""L1-penalised multinomial logistic regression, warm-started along a path of penalties."""
+"""L1-penalised logistic, linear and Cox regression, warm-started along a path of penalties."""
 
 import numpy as np
+
+from fsbench.core.matrices import Matrix, is_sparse
+from fsbench.outcomes.registry import CLASSES, CONTINUOUS, count_outputs, outcome_of
+from fsbench.prepare.implicit import column_squares, without
+from fsbench.prepare.scaling import covariate_basis
 
 MOST_ITERATIONS = 500
 MOST_ROUNDS = 10
@@ -8,30 +13,46 @@ SLACK = 0.9  # a column joins the working set once its gradient is this share of
 STEP_GROWTH = 1.1
 
 
-class SparseLogistic:
-    """Minimises mean cross-entropy + penalty · ‖W‖₁, with a free intercept.
+class SparseLinear:
+    """Minimises the outcome's mean loss + penalty · ‖W‖₁, with a free intercept and covariates.
 
     Accelerated proximal gradient runs on a working set of columns, which grows until the optimality
     conditions hold for all of them. Arrays have classes or features first and rows last, so that
     the softmax runs along contiguous rows.
     """
 
-    def __init__(self, X: np.ndarray, y: np.ndarray) -> None:
-        self.Y = (y == np.arange(y.max() + 1)[:, None]).astype(X.dtype)  # (C, n)
-        centred = X - X.mean(axis=0)
-        # The intercept is a last, unpenalised feature, on the scale of the others.
-        level = float(centred.std()) or 1.0
-        self.columns = np.vstack([centred.T, np.full((1, len(X)), level, X.dtype)])
-        self.columns = np.ascontiguousarray(self.columns)  # (d + 1, n)
-        self.W = np.zeros((len(self.Y), len(self.columns)), X.dtype)
-        self.W[:, -1] = np.log(self.Y.mean(axis=1)) / level
+    def __init__(self, X: Matrix, y: np.ndarray, covariates: np.ndarray | None = None) -> None:
+        (n, self.d), self.outcome = X.shape, outcome_of(y)
+        self.y = (y - y.mean()) / y.std() if self.outcome is CONTINUOUS else y
+        if is_sparse(X):
+            centred = without(X, np.full((n, 1), n**-0.5))
+            level = float(np.sqrt(column_squares(centred).mean() / n)) or 1.0
+        else:
+            centred = X - X.mean(axis=0)
+            level = float(centred.std()) or 1.0
+        # The covariates and the intercept come last, unpenalised and on the others' scale.
+        basis = np.empty((n, 0)) if covariates is None else covariate_basis(covariates)
+        free = (level * np.column_stack([basis * n**0.5, np.ones(n)])).astype(X.dtype)
+        if is_sparse(X):
+            self.columns = centred.beside(free).T
+        else:
+            self.columns = np.empty((self.d + free.shape[1], n), X.dtype)
+            self.columns[: self.d], self.columns[self.d :] = centred.T, free.T
+        self.W = np.zeros((count_outputs(y), len(self.columns)), X.dtype)
+        if self.outcome is CLASSES:
+            self.Y = (y == np.arange(len(self.W))[:, None]).astype(X.dtype)  # (C, n)
+            self.W[:, -1] = np.log(self.Y.mean(axis=1)) / level
         self.step = level**-2
+        if covariates is not None:
+            unpenalised = np.zeros(free.shape[1], X.dtype)
+            fitted = self._descend(self.W[:, self.d :], free.T, unpenalised, 1e-4 * level)
+            self.W[:, self.d :] = fitted[0]
         self.gradient = self._residual(self.W @ self.columns) @ self.columns.T
-        self.largest_penalty = float(np.abs(self.gradient[:, :-1]).max())
+        self.largest_penalty = float(np.abs(self.gradient[:, : self.d]).max())
 
     def solve(self, penalty: float, tolerance: float) -> np.ndarray:
         """The weights (C, d) at this penalty, starting from the last ones."""
-        penalties = np.append(np.full(len(self.columns) - 1, penalty), 0).astype(self.W.dtype)
+        penalties = (penalty * (np.arange(len(self.columns)) < self.d)).astype(self.W.dtype)
         for _ in range(MOST_ROUNDS):
             pull = np.abs(self.gradient).max(axis=0)
             is_working = self.W.any(axis=0) | (pull >= SLACK * penalties)
@@ -44,10 +65,12 @@ class SparseLogistic:
             self.gradient = self._residual(logits) @ self.columns.T
             if np.abs(self.gradient[:, ~is_working]).max(initial=0) <= penalty:
                 break
-        return self.W[:, :-1]
+        return self.W[:, : self.d]
 
     def _residual(self, logits: np.ndarray) -> np.ndarray:
         """The loss's gradient at the logits (C, n)."""
+        if self.outcome is not CLASSES:
+            return (self.outcome.loss(self.y, logits.T)[1].T / len(self.y)).astype(logits.dtype)
         P = np.exp(np.maximum(logits - logits.max(axis=0), -50))  # denormals are slow
         return (P / P.sum(axis=0) - self.Y) / logits.shape[1]
 

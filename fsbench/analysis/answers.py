@@ -1,0 +1,166 @@
+"""The planned questions about one data set, answered in numbers."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fsbench.analysis.cells import Cell
+from fsbench.analysis.comparisons import (
+    Lead,
+    above_chance,
+    against_best,
+    against_reference,
+    best_of,
+    gap,
+    reference_among,
+)
+from fsbench.analysis.resampling import draw_counts, finite_mean
+from fsbench.analysis.statistics import ALPHA, Estimate
+from fsbench.study.cuts import COVARIATES
+
+CORRECTION_DRAWS = 200
+AS_STEADY = 0.05  # a smaller difference in stability is noise
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A one-sided test, with the cell that speaks best for a yes."""
+
+    cell: Cell
+    gain: Estimate
+    p: float
+
+    @property
+    def is_yes(self) -> bool:
+        return self.p < ALPHA
+
+
+@dataclass(frozen=True)
+class Advice:
+    cell: Cell
+    ground: str  # only, best, steadiest or fastest
+    among: int
+
+
+@dataclass(frozen=True)
+class Answers:
+    cells: Sequence[Cell]  # of one data set and one classifier
+    top: int  # the size at which selectors are compared
+    reference: str
+    margin: float
+
+    @cached_property
+    def selectors(self) -> list[Cell]:
+        """Random features count only where there is nothing else."""
+        every = [cell for cell in self.cells if cell.is_selection]
+        return [cell for cell in every if not cell.is_random] or every
+
+    @cached_property
+    def at_size(self) -> list[Cell]:
+        return [cell for cell in self.selectors if cell.top == self.top] or self.selectors
+
+    @cached_property
+    def winner(self) -> Cell:
+        return best_of(self.selectors)
+
+    def _planned(self, cells: Sequence[Cell], test: Callable[[Cell], Estimate]) -> Finding:
+        """Half of α goes to the reference at the chosen size, and half to all the others."""
+        planned, findings = reference_among(self.at_size, self.reference), []
+        for cell in cells:
+            others = len(cells) - (planned in cells)
+            share = (
+                len(cells)
+                if planned not in cells or not others
+                else 2
+                if cell is planned
+                else 2 * others
+            )
+            gain = test(cell)
+            findings.append(Finding(cell, gain, min(share * gain.p_above, 1.0)))
+        return min(
+            findings,
+            key=lambda it: (
+                math.isnan(it.p),
+                not (it.is_yes and it.cell is planned),
+                it.p,
+                -it.gain.value,
+            ),
+        )
+
+    @cached_property
+    def signal(self) -> Finding:
+        return self._planned(
+            [cell for cell in self.cells if not cell.is_random] or self.cells, above_chance
+        )
+
+    @cached_property
+    def over_random(self) -> Finding | None:
+        drawn = next((c for c in self.cells if c.is_random and c.top == self.top), None)
+        if not drawn or self.at_size[0].is_random:
+            return None
+        return self._planned(self.at_size, lambda cell: gap(cell, drawn))
+
+    @cached_property
+    def over_covariates(self) -> Finding | None:
+        alone = next((cell for cell in self.cells if cell.run.method == COVARIATES), None)
+        return self._planned(self.selectors, lambda cell: gap(cell, alone)) if alone else None
+
+    @cached_property
+    def leads(self) -> dict[Cell, Lead]:
+        """Of the other selectors over the reference, largest first."""
+        leads = against_reference(self.at_size, self.reference)
+        others = {cell: lead for cell, lead in leads.items() if cell is not lead.reference}
+        return dict(sorted(others.items(), key=lambda pair: -pair[1].gap.value))
+
+    @cached_property
+    def losses(self) -> dict[Cell, Estimate]:
+        """How far the best cell of each size is behind the best of all, smallest size first."""
+        rivals = [
+            c for c in self.cells if not c.is_random and c.run.method != COVARIATES
+        ] or self.selectors
+        best, sizes = best_of(rivals), sorted({cell.size for cell in rivals})
+        leaders = [best_of([cell for cell in rivals if cell.size == size]) for size in sizes]
+        return {cell: gap(best, cell) for cell in leaders if cell.size < best.size} | {
+            best: Estimate(0.0, bound=0.0)
+        }
+
+    @cached_property
+    def advice(self) -> Advice:
+        """Of the selectors that the metric cannot separate, the steadiest, then the fastest."""
+        level = [
+            cell
+            for cell, it in against_best(self.at_size).items()
+            if it.is_best
+            or (
+                not it.is_beaten
+                and it.behind.value <= max(self.margin, np.nan_to_num(it.behind.error))
+            )
+        ]
+        if len(level) == 1:
+            return Advice(level[0], "best" if self.at_size[1:] else "only", 1)
+        steadiness = {cell: np.nan_to_num(cell.stability.value) for cell in level}
+        steady = [
+            cell for cell in level if steadiness[cell] >= max(steadiness.values()) - AS_STEADY
+        ]
+        fastest = min(steady, key=lambda cell: cell.seconds)
+        return Advice(fastest, "fastest" if steady[1:] else "steadiest", len(level))
+
+    @cached_property
+    def corrected(self) -> float:
+        """The winner's score, less what picking it among these cells added (after Tsamardinos et
+        al., 2018): on rows left out of a draw, how far the draw's own winner falls behind it."""
+        winner, cells = self.winner, self.selectors
+        if not cells[1:] or not all(cell.can_resample() for cell in cells):
+            return math.nan
+        data, sign = winner.run.data, winner.metric.sign
+        drawn = draw_counts(data.groups, data.shape[0], winner.run.protocol.seed, CORRECTION_DRAWS)
+        both = np.vstack([drawn, drawn == 0])
+        merits = np.nan_to_num(sign * np.array([cell.drawn(both) for cell in cells]), nan=-np.inf)
+        inside, outside = np.split(merits, 2, axis=1)
+        picked = outside[inside.argmax(axis=0), np.arange(CORRECTION_DRAWS)]
+        with np.errstate(invalid="ignore"):
+            optimism = float(finite_mean(outside[cells.index(winner)] - picked))
+        return winner.mean() - sign * max(optimism, 0.0)

@@ -1,0 +1,135 @@
+"""What can be said of each feature of a panel by itself: its effect, its marginal test, and the
+features that could stand in for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from fsbench.analysis.statistics import benjamini_hochberg
+from fsbench.core.matrices import Matrix, column_ranges, dense
+from fsbench.data.dataset import Dataset
+from fsbench.outcomes.registry import CLASSES, CONTINUOUS
+from fsbench.predictors.linear import Linear
+from fsbench.prepare.association import f_statistics
+from fsbench.prepare.implicit import without
+from fsbench.prepare.scaling import Scaler, covariate_basis, orthonormal
+
+STAND_IN = 0.8  # the least |r|
+MOST_STAND_INS = 5
+COLUMNS_AT_ONCE = 64
+
+
+@dataclass(frozen=True)
+class Marginals:
+    data: Dataset
+    values: Matrix  # all rows, prepared
+
+    @cached_property
+    def scaler(self) -> Scaler:
+        return Scaler.fit(self.values)
+
+    @cached_property
+    def Z(self) -> Matrix:
+        return self.scaler.transform(self.values)
+
+    @cached_property
+    def _basis(self) -> np.ndarray:
+        covariates = self.data.covariates
+        return (
+            np.empty((len(self.data.y), 0)) if covariates is None else covariate_basis(covariates)
+        )
+
+    @cached_property
+    def p_values(self) -> np.ndarray:
+        """Of no association, given the covariates. With groups, by a score test whose variance is
+        taken over whole groups."""
+        data, basis = self.data, self._basis
+        Z, residuals = (
+            without(self.Z, basis) if basis.size else self.Z,
+            without(data.outcome.residuals(data.y), basis),
+        )
+        if data.groups is None:
+            F, between, within = f_statistics(Z, residuals, basis.shape[1])
+            p = special.fdtrc(between, within, F)
+        else:
+            parts, units = orthonormal(residuals).T, np.unique(data.groups, return_inverse=True)[1]
+            chi2 = np.zeros(data.shape[1])
+            for part in parts.astype(Z.dtype):
+                sums = np.array(
+                    [
+                        part[rows] @ Z[rows]
+                        for rows in map(np.flatnonzero, units == np.arange(data.units)[:, None])
+                    ]
+                )
+                chi2 += sums.sum(axis=0) ** 2 / np.square(sums).sum(axis=0).clip(1e-30)
+            p = special.chdtrc(len(parts), chi2)
+        return np.where(self.scaler.is_constant, 1.0, p)
+
+    @cached_property
+    def q_values(self) -> np.ndarray:
+        q, is_tested = np.ones(self.data.shape[1]), ~self.scaler.is_constant
+        q[is_tested] = benjamini_hochberg(self.p_values[is_tested])
+        return q
+
+    def effect(self, column: int) -> tuple[float, int | None]:
+        """In the feature's own units and given the covariates, with the class where it is highest.
+
+        Two classes: the second's mean less the first's. More: the range of the means. A
+        measurement: its change for one unit. Survival: the log hazard ratio for one unit.
+        """
+        data, z, unit = (
+            self.data,
+            dense(self.Z[:, [column]]).astype(float),
+            self.scaler.deviation[column],
+        )
+        others = self._basis * np.sqrt(len(z))
+        if data.outcome is CLASSES:
+            design = np.hstack([np.eye(len(data.class_names))[data.y], others])
+            means = np.linalg.lstsq(design, z[:, 0])[0][: len(data.class_names)] * unit
+            return float(means[1] - means[0] if len(means) == 2 else np.ptp(means)), int(
+                means.argmax()
+            )
+        if data.outcome is CONTINUOUS:
+            return float(
+                np.linalg.lstsq(np.hstack([z, others]), data.y - data.y.mean())[0][0] / unit
+            ), None
+        fit = Linear(penalty=0.01).fit(np.hstack([z, others]), data.y, others.shape[1])
+        return float(fit.weights[0, 0] / unit), None
+
+    def stand_ins(self, panel: np.ndarray) -> list[list[tuple[int, float]]]:
+        return stand_ins(self.Z, panel)
+
+
+def stand_ins(
+    Z: Matrix, panel: np.ndarray, most: int | None = MOST_STAND_INS
+) -> list[list[tuple[int, float]]]:
+    """For each feature, those outside the panel that it correlates with most closely, with r."""
+    found = []
+    for part in np.split(panel, range(COLUMNS_AT_ONCE, len(panel), COLUMNS_AT_ONCE)):
+        for r in dense(Z[:, part]).T @ Z / len(Z):
+            r[panel] = 0
+            close = np.flatnonzero(np.abs(r) >= STAND_IN)
+            found.append(
+                [
+                    (int(j), float(r[j]))
+                    for j in close[np.argsort(-np.abs(r[close]), kind="stable")][:most]
+                ]
+            )
+    return found
+
+
+def count_copied(values: Matrix, panel: np.ndarray) -> int:
+    """How many of a panel's features have an exact copy outside it, so that only chance chose."""
+    lowest, highest = column_ranges(values)
+    is_outside, count = ~np.isin(np.arange(values.shape[1]), panel), 0
+    for column in panel if is_outside.any() else ():
+        alike = np.flatnonzero(
+            is_outside & (lowest == lowest[column]) & (highest == highest[column])
+        )
+        own = dense(values[:, [column]])
+        rows = np.argsort(own[:, 0] == 0, kind="stable")[:8]  # a quick look rules most out
+        alike = alike[np.isclose(dense(values[rows][:, alike]), own[rows], 0, 0, True).all(axis=0)]
+        count += bool(np.isclose(dense(values[:, alike[:256]]), own, 0, 0, True).all(axis=0).any())
+    return count

@@ -1,0 +1,51 @@
+"""Drawing rows, or whole groups, with replacement from stored predictions. Nothing is refitted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fsbench.core.seeds import generator
+from fsbench.data.dataset import Dataset
+from fsbench.store.records import Evaluation
+
+DRAWS = 400
+MOST_STARTS = 10
+
+
+def draw_counts(groups: np.ndarray | None, rows: int, seed: int, draws: int = DRAWS) -> np.ndarray:
+    """How often each row is drawn, (draws, rows)."""
+    units = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
+    count = units.max() + 1
+    drawn = generator(seed, "draws").multinomial(count, np.full(count, 1 / count), draws)
+    return drawn.astype(np.float32)[:, units]
+
+
+def can_resample(data: Dataset, evaluations: Sequence[Evaluation], metric: str) -> bool:
+    """A record of the first release has predictions, but no scores."""
+    has_scores = metric.endswith("accuracy") or all(e.scores is not None for e in evaluations)
+    return has_scores and len(data.y) > 0 and all(len(each.rows) for each in evaluations)
+
+
+def drawn_scores(
+    data: Dataset, evaluations: Sequence[Evaluation], metric: str, counts: np.ndarray
+) -> np.ndarray:
+    """For each draw, the mean over the evaluations of the metric on their own test rows."""
+    table = []
+    for each in evaluations:
+        scores = each.scores
+        if scores is None:
+            scores = np.eye(data.y.max() + 1, dtype=np.float32)[each.predictions]
+        weights = counts[:, each.rows].astype(np.float64)
+        table.append(
+            data.outcome.scores(metric, data.y[each.rows], scores[:MOST_STARTS], weights).mean(
+                axis=1
+            )
+        )
+    return finite_mean(np.array(table), axis=0)
+
+
+def finite_mean(values: np.ndarray, axis: int | None = None) -> np.ndarray:
+    """NaN where no value is finite."""
+    is_finite = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        return values.sum(axis=axis, where=is_finite) / is_finite.sum(axis=axis)

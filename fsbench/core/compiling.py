@@ -1,0 +1,18 @@
+"""Compiling loops with Numba. Import this module late."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+
+def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """`numba.njit`, cached on disk wherever some folder can be written to."""
+
+    def compile(function: Callable[..., Any]) -> Any:
+        try:
+            return numba.njit(cache=True, **options)(function)
+        except RuntimeError:  # a read-only install, and no home
+            return numba.njit(**options)(function)
+
+    return compile

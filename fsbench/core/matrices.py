@@ -1,0 +1,102 @@
+"""What dense and sparse tables have in common. SciPy is imported only for a sparse one."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from fsbench.core.memory import require_memory
+
+Matrix = Any  # an array, a SciPy CSR array, or prepare.implicit.Implicit
+
+CELLS_IN_A_BLOCK = 1 << 20
+# A table is held sparse by what it holds, never by its file, so both forms give the same results.
+FEWEST_SPARSE_CELLS, MOST_SPARSE_SHARE = 1 << 24, 0.15
+
+
+def is_sparse(X: Matrix) -> bool:
+    return hasattr(X, "toarray")
+
+
+def dense(X: Matrix, task: str = "A dense copy of the table", advice: str = "") -> np.ndarray:
+    if not is_sparse(X):
+        return X
+    if (cells := X.shape[0] * X.shape[1]) > CELLS_IN_A_BLOCK:
+        require_memory(3 * X.dtype.itemsize * cells, task, advice or "Use fewer rows or features.")
+    return X.toarray()
+
+
+def in_its_form(X: Matrix) -> Matrix:
+    """Sparse if it is large and mostly zeros, and otherwise dense."""
+    cells = X.shape[0] * X.shape[1]
+    if cells < FEWEST_SPARSE_CELLS:
+        return dense(X)
+    if np.count_nonzero(X.data if is_sparse(X) else X) > MOST_SPARSE_SHARE * cells:
+        return dense(X)
+    from scipy.sparse import csr_array
+
+    return csr_array(X)
+
+
+def entries(X: Matrix) -> np.ndarray:
+    """Every value, but perhaps for zeros."""
+    return X.data if is_sparse(X) else X
+
+
+def row_blocks(X: Matrix) -> Iterator[np.ndarray]:
+    """A few dense rows at a time, so that temporaries stay small. Views, where X is dense."""
+    step = max(1, CELLS_IN_A_BLOCK // max(1, int(np.prod(X.shape[1:]))))
+    return (dense(X[start : start + step]) for start in range(0, X.shape[0], step))
+
+
+def column_slices(X: Matrix) -> list[slice]:
+    """Runs of columns whose float64 temporaries stay small."""
+    step = max(256, 4 * CELLS_IN_A_BLOCK // max(1, X.shape[0]))
+    return [slice(start, start + step) for start in range(0, max(X.shape[1], 1), step)]
+
+
+def column_ranges(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's lowest and highest value; NaN for an empty one."""
+    if not is_sparse(X):
+        return np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)
+    has_zero = column_totals(X, None) < X.shape[0]
+    lowest, highest = (np.where(has_zero, 0, np.nan).astype(X.dtype) for _ in range(2))
+    np.fmin.at(lowest, X.indices, X.data)
+    np.fmax.at(highest, X.indices, X.data)
+    return lowest, highest
+
+
+def column_totals(X: Matrix, values: np.ndarray | None) -> np.ndarray:
+    """By column, the sum of one value for each stored entry of a CSR matrix; None counts them."""
+    totals = np.zeros(X.shape[1])
+    for start in range(0, X.nnz, CELLS_IN_A_BLOCK):
+        part = slice(start, start + CELLS_IN_A_BLOCK)
+        totals += np.bincount(X.indices[part], None if values is None else values[part], X.shape[1])
+    return totals
+
+
+def with_entries(X: Matrix, values: np.ndarray) -> Matrix:
+    """A matrix like X, with these in place of its `entries`."""
+    return type(X)((values, X.indices, X.indptr), X.shape) if is_sparse(X) else values
+
+
+def stacked(parts: list[Matrix], axis: int) -> Matrix:
+    if len(parts) == 1:
+        return parts[0]
+    if not any(map(is_sparse, parts)):
+        return np.concatenate(parts, axis)
+    from scipy import sparse
+
+    return (sparse.hstack if axis else sparse.vstack)(list(map(sparse.csr_array, parts)), "csr")
+
+
+def row_hashes(X: Matrix) -> list[int]:
+    """Equal for equal rows of tables in the same form."""
+    if not is_sparse(X):
+        return [hash(row.astype(np.float32).tobytes()) for row in X]
+    rows = (slice(*ends) for ends in pairwise(X.indptr.tolist()))
+    return [
+        hash((X.indices[r].astype(np.int64).tobytes(), X.data[r].astype(np.float32).tobytes()))
+        for r in rows
+    ]

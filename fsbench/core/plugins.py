@@ -1,0 +1,140 @@
+"""Finding a user's own class, function or estimator, and keeping it from disturbing a study."""
+
+import inspect
+import os
+import random
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fsbench.core.errors import InputError, unknown
+from fsbench.core.files import protect
+from fsbench.core.seeds import digest, digest_files
+from fsbench.core.sources import source_files
+
+searched: set[Path] = set()
+
+
+def search_in(folder: Path) -> None:
+    """Let a method be imported from this folder."""
+    searched.add(folder.absolute())
+    if str(folder.absolute()) not in sys.path:
+        sys.path.append(str(folder.absolute()))
+
+
+@dataclass(frozen=True, eq=False)
+class Plugin:
+    """`package.module:name`, from the working folder or an installed package; or else, from
+    Python, the object itself."""
+
+    name: str
+    given: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"name": self.name, "given": self.given}  # a worker imports its own
+
+    @cached_property
+    def target(self) -> Any:
+        """A class with `fit`, a configured estimator, or a function."""
+        if self.given is not None:
+            return self.given
+        module_name, _, member = self.name.rpartition(":")
+        search_in(Path.cwd())
+        try:
+            with printing_aside():
+                module = import_module(module_name.removesuffix(".py"))
+        except Exception as error:
+            raise InputError(
+                f"Cannot import {module_name!r} ({type(error).__name__}: {error}); it must be an "
+                "installed module, or a working Python file in this folder or beside the study."
+            ) from error
+        members = dict(inspect.getmembers(module, lambda it: callable(it) or hasattr(it, "fit")))
+        if member not in members:
+            raise unknown(f"class or function in {module_name}", member, members)
+        if inspect.isclass(members[member]) and not hasattr(members[member], "fit"):
+            raise InputError(
+                f"{self.name} has no fit method; see 'Adding a selector' in the manual."
+            )
+        return members[member]
+
+    @property
+    def is_function(self) -> bool:
+        return not hasattr(self.target, "fit")
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        if not self.is_function and not inspect.isclass(self.target):
+            return self.target.get_params(deep=False) if hasattr(self.target, "get_params") else {}
+        named = list(inspect.signature(self.target).parameters.values())[2 * self.is_function :]
+        return {p.name: p.default for p in named if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+
+    @cached_property
+    def files(self) -> list[Path]:
+        is_own = inspect.isclass(self.target) or self.given is not None
+        named = [] if is_own else [sys.modules[self.name.rpartition(":")[0].removesuffix(".py")]]
+        files = source_files(self.target, named)
+        protect(*files)
+        return files
+
+    @cached_property
+    def revision(self) -> str:
+        if self.given is None:
+            return digest_files(self.files)
+        from joblib.externals import cloudpickle
+
+        return digest(digest_files(self.files), cloudpickle.dumps(self.given).hex())
+
+    @cached_property
+    def mentions_torch(self) -> bool:
+        return any(
+            b"import torch" in file.read_bytes() or b"from torch" in file.read_bytes()
+            for file in self.files
+        )
+
+    def make(self, settings: Mapping[str, Any], seed: int) -> Any:
+        """A fresh estimator. A configured one keeps a random_state that it has."""
+        is_class = inspect.isclass(self.target)
+        if "random_state" in self.defaults and (is_class or self.defaults["random_state"] is None):
+            settings = {"random_state": seed, **settings}
+        if is_class:
+            return self.target(**settings)
+        from sklearn.base import clone
+
+        model = clone(self.target, safe=False)
+        return model.set_params(**settings) if settings else model
+
+
+@contextmanager
+def printing_aside() -> Iterator[None]:
+    """stdout holds results, so whatever else is printed goes to stderr."""
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
+@contextmanager
+def contained(seed: int, plugin: Plugin) -> Iterator[None]:
+    """With the global generators seeded, and put back afterwards."""
+    with printing_aside(), ExitStack() as restoring:
+        restoring.callback(random.setstate, random.getstate())
+        restoring.callback(np.random.set_state, np.random.get_state())
+        random.seed(seed)
+        np.random.seed(seed)
+        if "torch" in sys.modules or plugin.mentions_torch:
+            import torch
+
+            restoring.callback(torch.set_rng_state, torch.get_rng_state())
+            torch.manual_seed(seed)
+        yield

@@ -1,0 +1,73 @@
+"""The source files that a user's own method rests on. Their hash is its revision."""
+
+import ast
+import inspect
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+INSTALLED = {"site-packages", "dist-packages"}
+LIBRARIES = ("fsbench", "sklearn", *sys.stdlib_module_names)
+
+
+def source_files(target: Any, more: Sequence[ModuleType] = ()) -> list[Path]:
+    """Those of the target and its bases, and whatever of the user's own they import, anywhere in
+    their text. A file that is opened, or imported by a computed name, is not seen."""
+    owner = target if inspect.isclass(target) or inspect.isfunction(target) else type(target)
+    bases = [
+        b for b in getattr(owner, "__mro__", ())[1:] if b.__module__.split(".")[0] not in LIBRARIES
+    ]
+    modules = [*more, *(sys.modules.get(each.__module__) for each in (owner, *bases))]
+    roots: dict[Path, Path] = {}
+    while modules:
+        module = modules.pop()
+        if module and (file := _file_of(module)) and file not in roots:
+            depth = module.__name__.count(".") + (file.stem == "__init__")
+            roots[file] = file.parents[min(depth, len(file.parents) - 1)]
+            for used in map(inspect.getmodule, vars(module).values()):
+                if used and (other := _file_of(used)) and other.parent == file.parent:
+                    modules.append(used)
+    waiting = [file for file in roots if is_editable(file)]
+    while waiting:
+        file = waiting.pop()
+        for other in _imported_by(file, [roots[file], file.parent, *_search_path()]):
+            if other not in roots and is_editable(other):
+                roots[other] = roots[file]
+                waiting.append(other)
+    return sorted(roots)
+
+
+def is_editable(file: Path) -> bool:
+    libraries = (Path(inspect.__file__).parent, Path(__file__).parents[1])
+    return INSTALLED.isdisjoint(file.parts) and not any(map(file.is_relative_to, libraries))
+
+
+def _search_path() -> list[Path]:
+    return [Path(entry).absolute() for entry in sys.path]
+
+
+def _file_of(module: ModuleType) -> Path | None:
+    file = getattr(module, "__file__", None)
+    return Path(file) if file and Path(file).is_file() else None
+
+
+def _imported_by(file: Path, roots: list[Path]) -> Iterator[Path]:
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):  # importing it will say so
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names, folders = [alias.name for alias in node.names], roots
+        elif isinstance(node, ast.ImportFrom):
+            names = [f"{node.module or ''}.{alias.name}".strip(".") for alias in node.names]
+            folders = [file.parents[node.level - 1]] if node.level else roots
+        else:
+            continue
+        for parts in (name.split(".") for name in names):
+            for depth in range(1, len(parts) + 1):
+                places = (folder.joinpath(*parts[:depth]) for folder in folders)
+                found = (f for p in places for f in (p / "__init__.py", p.with_suffix(".py")))
+                yield from [path for path in found if path.is_file()][:1]

@@ -1,0 +1,98 @@
+"""A network's loss, and its gradient at the outputs (M, B, ·), for each kind of outcome."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fsbench.outcomes.registry import outcome_of
+
+
+class Head:
+    def encode(self, y: np.ndarray, training: np.ndarray) -> np.ndarray:
+        """An outcome as the loss takes it, on the scale of the training rows' own."""
+        raise NotImplementedError
+
+    def decode(self, outputs: np.ndarray, training: np.ndarray) -> np.ndarray:
+        """Scores, from outputs in float64."""
+        return outputs
+
+    def targets(self, encoded: Tensor, outputs: int, dtype: torch.dtype) -> Tensor:
+        return encoded
+
+    def loss(self, outputs: Tensor, Y: Tensor) -> Tensor:
+        """Each model's mean over the rows, (M,)."""
+        raise NotImplementedError
+
+    def grad(self, outputs: Tensor, Y: Tensor) -> Tensor:
+        raise NotImplementedError
+
+
+class CrossEntropy(Head):
+    def encode(self, y: np.ndarray, training: np.ndarray) -> np.ndarray:
+        return y.astype(np.int64, copy=False)
+
+    def decode(self, outputs: np.ndarray, training: np.ndarray) -> np.ndarray:
+        return torch.from_numpy(outputs).softmax(dim=-1).numpy()
+
+    def targets(self, encoded: Tensor, outputs: int, dtype: torch.dtype) -> Tensor:
+        return torch.nn.functional.one_hot(encoded, outputs).to(dtype)
+
+    def loss(self, outputs: Tensor, Y: Tensor) -> Tensor:
+        return (outputs.log_softmax(dim=2) * Y).sum(dim=(1, 2)).div_(-Y.shape[1])
+
+    def grad(self, outputs: Tensor, Y: Tensor) -> Tensor:
+        return outputs.softmax(dim=2).sub_(Y).div_(Y.shape[1])
+
+
+class SquaredError(Head):
+    """Half the squared error of the standardised outcome."""
+
+    def encode(self, y: np.ndarray, training: np.ndarray) -> np.ndarray:
+        return ((y - training.mean()) / (training.std() or 1)).astype(np.float32)[:, None]
+
+    def decode(self, outputs: np.ndarray, training: np.ndarray) -> np.ndarray:
+        return outputs * (training.std() or 1) + training.mean()
+
+    def loss(self, outputs: Tensor, Y: Tensor) -> Tensor:
+        return (outputs - Y).square_().mean(dim=(1, 2)).div_(2)
+
+    def grad(self, outputs: Tensor, Y: Tensor) -> Tensor:
+        return (outputs - Y).div_(Y.shape[1])
+
+
+class Cox(Head):
+    """The negative partial log-likelihood within the batch, with Breslow's rule for ties.
+
+    Y holds the rank of each row's time, and its event.
+    """
+
+    def encode(self, y: np.ndarray, training: np.ndarray) -> np.ndarray:
+        ranks = np.unique(y["time"], return_inverse=True)[1]
+        return np.column_stack([ranks, y["event"]]).astype(np.float32)
+
+    def loss(self, outputs: Tensor, Y: Tensor) -> Tensor:
+        _, _, event, shifted, at_risk = self._by_time(outputs, Y)
+        return (event * (at_risk.log() - shifted)).mean(dim=1)
+
+    def grad(self, outputs: Tensor, Y: Tensor) -> Tensor:
+        order, time, event, shifted, at_risk = self._by_time(outputs, Y)
+        last_tied = torch.searchsorted(time, time, right=True) - 1
+        hazard = (event / at_risk).cumsum(dim=1).gather(1, last_tied)
+        ordered = (shifted.exp() * hazard - event) / Y.shape[1]
+        return torch.empty_like(ordered).scatter_(1, order, ordered)[:, :, None]
+
+    def _by_time(self, outputs: Tensor, Y: Tensor) -> tuple[Tensor, ...]:
+        time, order = Y[:, :, 0].contiguous().sort(dim=1, stable=True)
+        risk = outputs[:, :, 0].gather(1, order)
+        shifted = (risk - risk.amax(dim=1, keepdim=True)).clamp(min=-60)
+        later = shifted.exp().flip(1).cumsum(dim=1).flip(1)
+        at_risk = later.gather(1, torch.searchsorted(time, time))
+        return order, time, Y[:, :, 1].gather(1, order), shifted, at_risk
+
+
+CROSS_ENTROPY = CrossEntropy()
+HEADS = {"classes": CROSS_ENTROPY, "continuous": SquaredError(), "survival": Cox()}
+
+
+def head_for(y: np.ndarray) -> Head:
+    return HEADS[outcome_of(y).name]

@@ -1,0 +1,1 @@
+"""The selectors that fit a linear model."""

@@ -1,0 +1,130 @@
+"""Backward elimination by ridge weights."""
+
+from typing import Any
+
+import numpy as np
+from scipy.linalg import solve
+
+from fsbench.core.matrices import Matrix, column_slices, dense, is_sparse
+from fsbench.core.parameters import Count, NonNegative, Positive
+from fsbench.core.seeds import generator
+from fsbench.prepare.implicit import column_squares, times_columns
+from fsbench.prepare.moderation import moderating_factors
+from fsbench.selectors.base import Selector
+from fsbench.selectors.problem import Problem, Ranking
+
+LAST_FEATURES = 5
+LARGEST_GRAM = 1500  # beyond this in both directions, conjugate gradients are cheaper
+TOLERANCE, MOST_ITERATIONS = 1e-5, 200
+PENALTIES = {"classes": 10.0, "continuous": 1.0, "survival": 30.0}
+
+
+class RidgeRFE(Selector):
+    """Ridge regression on the outcome's residuals, dropping the weakest features round by round.
+
+    Each feature is divided by its deviation plus `moderation` times the median deviation. With v
+    the total variance of the living features, W minimises ‖Y − X W‖² + penalty · v · ‖W‖², and
+    those with the least ‖W_j‖ go, so that their number falls geometrically to 5. A feature ranks by
+    how long it lasted. The noisier the outcome, the larger the default penalty.
+    """
+
+    penalty: Positive | None = None
+    rounds: Count = 60
+    moderation: NonNegative = 1.0
+
+    revision = 2
+    has_scores = False
+    takes_sparse = uses_covariates = True
+
+    def _rules(self, problem: Problem) -> dict[str, Any]:
+        return {"penalty": PENALTIES[problem.outcome.name]}
+
+    def _rank(self, problem: Problem) -> Ranking:
+        assert self.penalty
+        (X, Y), d = problem.adjusted(), problem.X.shape[1]
+        factors = moderating_factors(problem.scaler, problem.blocks, self.moderation)
+        # Shuffled, so that equal weights do not fall in column order.
+        alive = generator(problem.seed, "ridge-rfe").permutation(d)
+        system = Ridge(times_columns(X, factors), Y)
+        variances, places = column_squares(system.X) / len(Y), np.zeros(d)
+        counts = np.geomspace(d, min(d, LAST_FEATURES), self.rounds + 1).round().astype(int)
+        for m in np.unique(counts)[::-1]:
+            alive = alive[:m]
+            W = system.weights(alive, self.penalty * (variances[alive].sum() or 1))
+            alive = alive[np.argsort(-np.linalg.norm(W, axis=1), kind="stable")]
+            places[alive] = np.arange(m)
+        return Ranking(d - places)
+
+
+class Ridge:
+    """Ridge weights on ever fewer columns. A Gram matrix is formed once, and then only shrinks."""
+
+    def __init__(self, X: Matrix, Y: np.ndarray) -> None:
+        self.X, self.Y, self.moments = X, Y, (Y.T.astype(X.dtype) @ X).T.astype(np.float64)
+        self.columns = np.arange(X.shape[1])  # those that X still holds
+        self.outer: np.ndarray | None = None
+        self.inner: np.ndarray | None = None
+        self.last = np.zeros_like(self.moments)
+
+    def weights(self, alive: np.ndarray, penalty: float) -> np.ndarray:
+        self._keep(np.isin(self.columns, alive))
+        n, m = self.X.shape
+        if min(n, m) > LARGEST_GRAM or (is_sparse(self.X) and n < m):
+            self.last = self._conjugate_gradients(penalty)
+        elif m > n:
+            self.outer = _outer(self.X) if self.outer is None else self.outer
+            self.last = (_solve(self.outer, self.Y, penalty).T.astype(self.X.dtype) @ self.X).T
+        else:
+            self.outer = None
+            if self.inner is None:
+                blocks = (dense(self.X[r : r + 4096]).astype(np.float64) for r in range(0, n, 4096))
+                self.inner = np.zeros((m, m))
+                for block in blocks:
+                    self.inner += block.T @ block
+            self.last = _solve(self.inner, self.moments, penalty)
+        return self.last[np.searchsorted(self.columns, alive)]
+
+    def _keep(self, stays: np.ndarray) -> None:
+        kept = np.flatnonzero(stays)
+        if self.outer is not None:
+            self.outer -= _outer(self.X[:, np.flatnonzero(~stays)])
+        if self.inner is not None:
+            self.inner = self.inner[np.ix_(kept, kept)]
+        if len(kept) < len(stays):
+            self.X = self.X[:, kept]
+        self.columns, self.moments, self.last = (
+            self.columns[kept],
+            self.moments[kept],
+            self.last[kept],
+        )
+
+    def _conjugate_gradients(self, penalty: float) -> np.ndarray:
+        """From the last weights. The penalty is large, so a few steps are enough."""
+
+        def times(V: np.ndarray) -> np.ndarray:
+            return ((self.X @ V.astype(self.X.dtype)).T @ self.X).T + penalty * V
+
+        W = self.last.astype(np.float64)
+        rest = self.moments - times(W)
+        direction, size = rest, np.vdot(rest, rest)
+        for _ in range(MOST_ITERATIONS):
+            if size <= TOLERANCE**2 * np.vdot(self.moments, self.moments):
+                break
+            pushed = times(direction)
+            length = size / np.vdot(direction, pushed)
+            W, rest = W + length * direction, rest - length * pushed
+            last, size = size, np.vdot(rest, rest)
+            direction = rest + size / last * direction
+        return W
+
+
+def _outer(X: np.ndarray) -> np.ndarray:
+    total = np.zeros((len(X), len(X)))
+    for part in column_slices(X):
+        block = X[:, part].astype(np.float64)
+        total += block @ block.T
+    return total
+
+
+def _solve(products: np.ndarray, right: np.ndarray, penalty: float) -> np.ndarray:
+    return solve(products + penalty * np.eye(len(products)), right, assume_a="pos")

@@ -1,0 +1,66 @@
+"""Rough seconds and bytes for a job. They steer batching, workers and the time left, and were
+measured on one core."""
+
+from typing import NamedTuple
+
+from fsbench.core.matrices import entries, is_sparse
+from fsbench.core.memory import available_memory, require_memory
+from fsbench.study.descriptions import methods_that
+from fsbench.study.jobs import Job, SelectionJob
+from fsbench.study.run_spec import Subject
+
+
+class Pace(NamedTuple):
+    start: float
+    million_values: float
+    thousand_columns: float = 0.0
+
+
+FILTER, UNKNOWN = Pace(0.003, 0.03), Pace(0.2, 0.2, 0.4)
+FRONT = Pace(5, 100, 2)
+METHOD_PACES = {
+    **dict.fromkeys(("anova", "variance", "random", "all"), FILTER),
+    **dict.fromkeys(("mrmr", "ridge-rfe"), Pace(0.01, 0.08)),
+    **dict.fromkeys(("relieff", "mi", "lasso"), Pace(0.03, 0.4)),
+    **dict.fromkeys(("svm-rfe", "quorum"), Pace(0.2, 1.5)),
+    **dict.fromkeys(("rf", "xgb", "hsic-lasso"), Pace(0.4, 3)),
+    **dict.fromkeys(("sabce", "sbce", "lassonet"), Pace(0.5, 10, 2.7)),
+    **dict.fromkeys(("scae", "fsnet"), Pace(2, 3, 0.5)),
+    **dict.fromkeys(("bfs", "bfs-init", "moo-mtl", "sgl-nn", "l1-nn"), FRONT),
+    "sieve": Pace(0.5, 2),
+    "stg": Pace(1, 1, 0.1),
+}
+PREDICTOR_PACES = {
+    "linear": Pace(0.004, 0.3),
+    "knn": Pace(0.004, 0.1),
+    "svc": Pace(0.003, 1),
+    "rf": Pace(0.15, 3),
+    "xgb": Pace(0.05, 3),
+    "ann": Pace(0.1, 2, 0.3),
+}
+BYTES_FOR_A_VALUE = 16
+
+
+def cost_of(subject: Subject, job: Job) -> tuple[float, float]:
+    """Seconds and bytes. Raises if the job cannot fit in memory."""
+    data, is_fit = subject.data, isinstance(job, SelectionJob)
+    if isinstance(job, SelectionJob):
+        name, columns, takes_sparse = job.method.name, data.shape[1], job.method.takes_sparse
+    else:
+        name, columns = job.inputs.classifier, len(job.columns)
+        takes_sparse = name == "linear" and columns == data.shape[1]
+    values = len(job.split.train) * columns
+    if is_sparse(data.values) and takes_sparse:
+        values = 2 * values * entries(data.values).size // (data.shape[0] * data.shape[1])
+    memory = BYTES_FOR_A_VALUE * values
+    if memory > 1e6 and memory > available_memory():
+        advice = "Use fewer rows (--set max_rows=N) or fewer features."
+        if is_sparse(data.values) and not takes_sparse:
+            able = methods_that(lambda method: method.takes_sparse) if is_fit else "linear"
+            advice = f"It needs a dense table; these take a sparse one: {able}."
+        require_memory(memory, f"Fitting {name} on {data.name}", advice)
+    pace = (METHOD_PACES if is_fit else PREDICTOR_PACES).get(name, UNKNOWN)
+    seconds = (
+        pace.start + pace.million_values * values / 1e6 + pace.thousand_columns * columns / 1e3
+    )
+    return seconds, memory + 1e4 * columns * (pace.thousand_columns > 0)

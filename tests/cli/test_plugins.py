@@ -1,0 +1,100 @@
+"""A user's own method. Imports are cached, so a changed file needs a process of its own."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import start
+
+ONCE = "--repeats 1 --jobs 1 --top 1 --format json"
+
+
+@pytest.fixture
+def plugin(cli, tmp_path, monkeypatch):
+    """Writes a module whose name no other test uses, and gives that name."""
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def write(source):
+        name = f"plugin_{abs(hash((str(tmp_path), source)))}"
+        Path(f"{name}.py").write_text(f"import numpy as np\n{source}")
+        return name
+
+    return write
+
+
+def test_editing_any_helper_invalidates_the_runs(cli, cohort):
+    Path("parts").mkdir()
+    helpers = [Path(name) for name in ("constant.py", "late.py", "parts/deep.py")]
+    for helper in helpers:
+        helper.write_text("STEP = 0\n")
+    Path("mine.py").write_text(
+        "from constant import STEP\nfrom parts import deep\n\n"
+        "def rank(X, y):\n    import late\n"
+        "    return [j == STEP + deep.STEP + late.STEP for j in range(X.shape[1])]\n"
+    )
+
+    def best():
+        out, err = start(f"select --method mine:rank {cohort} {ONCE}").communicate()
+        assert out, err
+        return json.loads(out)[0]["index"]
+
+    assert best() == 0
+    for done, helper in enumerate(helpers, 1):
+        helper.write_text("STEP = 1  # changed\n")
+        assert best() == done
+
+
+def test_global_generators_are_seeded_and_printing_is_set_aside(cli, cohort, plugin, monkeypatch):
+    name = plugin(
+        "import random, torch\nprint('imported')\n"
+        "def rank(X, y):\n    print('fitting')\n    d = X.shape[1]\n"
+        "    return np.random.rand(d) + torch.rand(d).numpy() + random.random()\n"
+    )
+    first = cli(f"select --method {name}:rank {cohort} {ONCE}")
+    monkeypatch.setenv("FSBENCH_HOME", "another")
+    assert json.loads(cli(f"select --method {name}:rank {cohort} {ONCE}").out) == json.loads(
+        first.out
+    )
+    assert "fitting" in first.err
+
+
+def test_scores_that_are_all_nan_are_no_panel(cli, cohort, plugin):
+    name = plugin("def rank(X, y):\n    return X[0] * np.nan\n")
+    assert "all NaN" in cli(f"select --method {name}:rank {cohort} {ONCE}", 1).err
+
+
+def test_a_text_parameter_arrives_as_typed(cli, cohort, plugin):
+    name = plugin("def rank(X, y, f=''):\n    open(f, 'w').close()\n    return X[0]\n")
+    cli(f"select --method {name}:rank {cohort} {ONCE} --set 'f=run(1).txt'")
+    assert Path("run(1).txt").exists()
+
+
+def test_a_study_finds_a_method_beside_it_and_prints_its_given_name(cli):
+    Path("study").mkdir()
+    Path("study/beside_the_study.py").write_text("def rank(X, y):\n    return X.T @ y\n")
+    Path("study/it.toml").write_text(
+        'data = ["wine"]\nmethods = [{name = "beside_the_study:rank", variant = "Ours"}]\n'
+    )
+    out = cli("run study/it.toml --classifier linear --repeats 2 --top 3 --jobs 1").out
+    assert "Ours" in out
+    assert "beside_the_study" not in out
+
+
+def test_a_configured_estimator_is_scored_on_its_own_set(cli, cohort, plugin):
+    name = plugin(
+        "from sklearn.feature_selection import SelectFdr\nstrict = SelectFdr(alpha=1e-6)\n"
+    )
+    command = f"evaluate --method {name}:strict {cohort} --classifier linear --repeats 2 --top 10"
+    rows = cli(f"{command} --jobs 1 --format csv").rows
+    assert [(float(row["top"]), row["own_set"]) for row in rows] == [(10, "False"), (3, "True")]
+
+
+def test_any_estimator_is_a_predictor(cli, cohort):
+    predictor = "sklearn.linear_model:LogisticRegression"
+    command = f"evaluate --method anova {cohort} --predictor {predictor} --top 3 --repeats 2"
+    loose, tight = (
+        cli(f"{command} --jobs 1 --format csv --set LogisticRegression.C={C}").rows[0]
+        for C in (10, 0.001)
+    )
+    assert float(loose["brier"]) < 0.05 < 0.2 < float(tight["brier"])

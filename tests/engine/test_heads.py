@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional
+
+from fsbench.engine.heads import head_for
+from fsbench.outcomes.registry import count_outputs, outcome_of
+from tests.helpers import KINDS, cohort_of
+
+
+def plain_loss(y, outputs):
+    if y.dtype.names:
+        risk, events = outputs[:, 0], np.flatnonzero(y["event"])
+        terms = [risk[y["time"] >= y["time"][i]].logsumexp(0) - risk[i] for i in events]
+        return sum(terms) / len(y)
+    if y.dtype.kind == "f":
+        return functional.mse_loss(outputs[:, 0], torch.tensor((y - y.mean()) / y.std())) / 2
+    return functional.cross_entropy(outputs, torch.tensor(y))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_head_and_each_linear_loss_agrees_with_autograd(kind):
+    X, y = cohort_of(kind, n=40)
+    outputs = torch.tensor(X[:, : count_outputs(y)], requires_grad=True)
+    (expected := plain_loss(y, outputs)).backward()
+    head, ours = head_for(y), outputs.detach()[None]
+    Y = head.targets(
+        torch.tensor(head.encode(y, y))[None], count_outputs(y), torch.float64
+    ).double()
+    assert head.loss(ours, Y).item() == pytest.approx(expected.item())
+    np.testing.assert_allclose(head.grad(ours, Y)[0], outputs.grad, atol=1e-8)
+
+    target = (y - y.mean()) / y.std() if kind == "continuous" else y
+    losses, slopes = outcome_of(y).loss(target, ours[0].numpy())
+    assert losses.mean() == pytest.approx(expected.item())
+    np.testing.assert_allclose(slopes / len(y), outputs.grad, atol=1e-8)
