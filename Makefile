@@ -4,7 +4,8 @@ TORCH ?= torch==2.13.0
 VENV ?= .venv
 OUT ?= results
 # For the benchmark only, and without their dependencies, which would downgrade ours.
-AUTHORS_PACKAGES := stg==0.1.2 lassonet==0.0.21 six sortedcontainers tqdm skglm==0.5
+AUTHORS_PACKAGES := stg==0.1.2 lassonet==0.0.21 six sortedcontainers tqdm skglm==0.5 \
+	ipss==1.1.13
 
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed

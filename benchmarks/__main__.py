@@ -1,24 +1,28 @@
 import argparse
 import os
 import warnings
+from importlib import import_module
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # before NumPy loads: CPU figures are for one core
 
-from benchmarks import authors, commands, growth, loading, shortcuts, solvers, timing, training
+from benchmarks import timing
 from fsbench.core.errors import FsbenchWarning
 from fsbench.study.work.environment import environment
 
 PARTS = {
-    "training": training.main,
-    "growth": growth.main,
-    "shortcuts": shortcuts.main,
-    "solvers": solvers.main,
-    "answers": commands.answers,
-    "workers": commands.workers,
-    "cluster": commands.cluster,
-    "overhead": commands.overhead,
-    "loading": loading.main,
-    "authors": authors.main,  # last: it grows this process, whose peak memory children inherit
+    "training": "training.main",
+    "growth": "growth.main",
+    "shortcuts": "shortcuts.main",
+    "solvers": "solvers.main",
+    "sizes": "sizes.main",
+    "discovery": "discovery.speed",
+    "false-discoveries": "false_discoveries.main",
+    "answers": "commands.answers",
+    "workers": "commands.workers",
+    "cluster": "commands.cluster",
+    "overhead": "commands.overhead",
+    "loading": "loading.main",
+    "authors": "authors.main",  # last: it grows this process, whose peak memory children inherit
 }
 
 
@@ -36,6 +40,8 @@ if __name__ == "__main__":
         parser.error(f"unknown part {unknown.pop()}; choose from: {', '.join(PARTS)}")
     warnings.simplefilter("ignore", FsbenchWarning)  # fits cut short on purpose warn
     timing.alone(describe_machine, options.device)  # a process that has used CUDA cannot fork
-    for part, measure in PARTS.items():
+    for part, home in PARTS.items():
         if part in (options.parts or PARTS):
+            module, function = home.split(".")
+            measure = getattr(import_module(f"benchmarks.{module}"), function)
             print(f"\n## {part}\n\n{measure(options.device)}", flush=True)
