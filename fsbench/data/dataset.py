@@ -1,6 +1,6 @@
 """A table with its outcome."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -46,6 +46,8 @@ class Dataset:
     annotations: Mapping[str, list[str]] = field(default_factory=dict)  # columns without a role
     blocks: Mapping[str, int] = field(default_factory=dict)  # their sizes, if there are several
     files: tuple[Path, ...] = ()  # the user's files that it was read from
+    # What the file says of each feature, such as its gene symbol: title -> (n_features,) texts.
+    descriptions: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         n, d = self.shape

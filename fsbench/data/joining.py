@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from fsbench.core.matrices import dense, stacked
 from fsbench.core.text import well_formed
 from fsbench.core.wording import counted, listed
 from fsbench.data.options import ReadOptions
-from fsbench.data.raw_table import RawTable, column_text, usual_target
+from fsbench.data.raw_table import RawTable, column_text, respelt, usual_target
 from fsbench.data.readers import read_table, reading
 from fsbench.data.readers.formats import uncompressed_name
 from fsbench.data.readers.gct import read_cls
@@ -29,7 +30,20 @@ def read_files(path: Path, options: ReadOptions, use: str = "learn") -> RawTable
         table = join_block(table, Path(file).expanduser(), plain)
     for file in options.labels or ():
         table = join_labels(table, Path(file).expanduser(), plain if is_workbook else options, use)
-    return table
+    return _as_typed(table, {*options.role_columns, *options.keep})
+
+
+def _as_typed(table: RawTable, typed: set[str]) -> RawTable:
+    """Letter case is forgiven only once all files are in: another may have the very name."""
+    written = [*table.annotations, *table.names]
+    new = {
+        old: new for old, new in zip(written, respelt(written, typed), strict=True) if old != new
+    }
+    by_column = ("annotations", "left_out", "faults")
+    renamed: Any = {
+        key: {new.get(k, k): v for k, v in vars(table)[key].items()} for key in by_column
+    }
+    return replace(table, names=[new.get(name, name) for name in table.names], **renamed)
 
 
 def join_block(table: RawTable, path: Path, options: ReadOptions) -> RawTable:
@@ -98,7 +112,7 @@ def join_labels(table: RawTable, path: Path, options: ReadOptions, use: str) -> 
             )
     elif len(options.labels or ()) == 1:
         for column in options.outcome_columns:
-            if column not in (*others, *table.annotations):
+            if column not in respelt([*others, *table.annotations], [column]):
                 raise unknown(f"column of {path.name}", column, others)
 
     rows = _matching_rows(ids, sheet.sample_ids, path)

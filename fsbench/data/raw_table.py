@@ -55,3 +55,12 @@ def usual_target(names: Iterable[str]) -> str | None:
     """The column that serves when no target is named, if just one has a usual name."""
     found = [name for name in names if name.casefold() in USUAL_TARGETS]
     return found[0] if len(found) == 1 else None
+
+
+def respelt(names: list[str], typed: Iterable[str]) -> list[str]:
+    """With a name as the user typed it, where none has that spelling and one differs in case."""
+    names, folded = names.copy(), [name.casefold() for name in names]
+    for name in set(typed).difference(names):
+        if folded.count(name.casefold()) == 1:
+            names[folded.index(name.casefold())] = name
+    return names

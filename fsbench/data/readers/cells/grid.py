@@ -12,7 +12,7 @@ from fsbench.core.errors import InputError, warn
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import counted, quoted
 from fsbench.data.options import ReadOptions
-from fsbench.data.raw_table import USUAL_TARGETS, RawTable
+from fsbench.data.raw_table import USUAL_TARGETS, RawTable, respelt
 from fsbench.data.readers.cells.columns import Sheet, sort_columns
 from fsbench.data.readers.cells.numbers import decimal_mark, parse_cell, parse_cells
 from fsbench.data.readers.cells.transposing import transposed
@@ -45,7 +45,7 @@ def tabulate(grid: Grid, header: list[str], rows: Iterable[Row], options: ReadOp
     # A margin of empty columns is no part of the table.
     first = next(j for j, name in enumerate(header) if name or any(c[j] for _, c in preview))
     if not options.transpose:
-        header = _respelt(header, {*roles, *options.keep})
+        header = respelt(header, filter(None, [options.id]))
     elif options.id in header:
         first = header.index(options.id)
     skipped = {j for j, name in enumerate(header) if name in roles}
@@ -130,15 +130,6 @@ def _checked(grid: Grid, header: list[str], rows: Iterable[Row]) -> Iterator[Row
             warn(f"{grid.place(line)} repeats the header and was skipped.")
         else:
             yield line, cells
-
-
-def _respelt(header: list[str], typed: set[str]) -> list[str]:
-    """The header, with a name as the user typed it where only its letter case differs."""
-    header, folded = header.copy(), [name.casefold() for name in header]
-    for name in typed.difference(header):
-        if folded.count(name.casefold()) == 1:
-            header[folded.index(name.casefold())] = name
-    return header
 
 
 def _without_numbers(preview: list[Row], mark: str) -> list[int]:
