@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fsbench.data.loading import load
     from fsbench.selectors.bfs.selector import BFS
+    from fsbench.selectors.quorum.selector import Quorum
     from fsbench.selectors.sabce.selector import SABCE
     from fsbench.selectors.sieve.selector import Sieve
 
 __version__ = "0.2.0"
-__all__ = ["BFS", "SABCE", "Sieve", "load"]
+__all__ = ["BFS", "SABCE", "Quorum", "Sieve", "load"]
 
 _HOMES = {
     "BFS": "fsbench.selectors.bfs.selector",
+    "Quorum": "fsbench.selectors.quorum.selector",
     "SABCE": "fsbench.selectors.sabce.selector",
     "Sieve": "fsbench.selectors.sieve.selector",
     "load": "fsbench.data.loading",

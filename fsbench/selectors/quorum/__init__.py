@@ -1,0 +1,1 @@
+"""A panel with a false-discovery rate, from the votes of subsamples."""
