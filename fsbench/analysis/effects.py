@@ -15,8 +15,8 @@ from fsbench.predictors.linear import Linear
 from fsbench.prepare.association import f_statistics
 from fsbench.prepare.implicit import without
 from fsbench.prepare.scaling import Scaler, covariate_basis, orthonormal
+from fsbench.protocols.planted import STAND_IN
 
-STAND_IN = 0.8  # the least |r|
 MOST_STAND_INS = 5
 COLUMNS_AT_ONCE = 64
 

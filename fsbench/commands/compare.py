@@ -19,10 +19,12 @@ NEEDS_THE_FILE = "That needs its file, which is gone or has changed; name it wit
 
 def compare_study(study: Study, resources: Resources, cohort: SecondCohort) -> Results:
     if study.data:
-        methods = study.methods or (MethodSpec(name="sabce"),)
+        methods = study.methods or (MethodSpec(name="quorum" if study.plant else "sabce"),)
         return run_study(study.model_copy(update={"methods": methods}), resources, cohort)
     if cohort.test_data:
         raise InputError("--test-data is a second cohort of one data set; give one as --data.")
+    if study.plant and not study.methods:
+        raise InputError("--plant needs a table to plant in; give it as --data.")
     sets = stored_sets(Store(runs_folder()), study.seed)
     if not sets:
         raise InputError("Nothing is stored for this seed yet; give --method and --data.")

@@ -17,7 +17,7 @@ from fsbench.outcomes.registry import METRIC_NAMED
 from fsbench.predictors.base import Predictor
 from fsbench.predictors.foreign import ForeignPredictor
 from fsbench.predictors.registry import PREDICTORS
-from fsbench.protocols.base import Holdout, OneSplit, all_rows
+from fsbench.protocols.base import Holdout, OneSplit, Trials, all_rows
 from fsbench.protocols.splitting import Shares, Split
 from fsbench.study.cuts import DEFAULT_FDR, EVERYTHING, CovariatesOnly, Cut, OwnSet, cuts_for
 from fsbench.study.descriptions import Method, methods_that
@@ -35,6 +35,7 @@ from fsbench.study.parameters import (
 from fsbench.study.run_spec import PredictorSpec, RunSpec, SelectorSpec, Subject, Tuning
 from fsbench.study.second_cohort import SecondCohort
 from fsbench.study.spec import DEFAULT_TOP, Adjustment, Study
+from fsbench.study.unlabelled import read_to_plant
 
 
 def plan_study(study: Study, device: str = "cpu") -> tuple[list[RunSpec], dict[str, str]]:
@@ -64,10 +65,13 @@ def load_subjects(study: Study) -> tuple[list[Subject], dict[str, str]]:
 
 
 def load_subject(source: DataSpec, study: Study) -> Subject:
-    return subject_of(read_data(source.path, source), source, study)
+    data = read_to_plant(source) if study.plant else read_data(source.path, source)
+    return subject_of(data, source, study)
 
 
 def subject_of(data: Dataset, source: DataSpec | None, study: Study) -> Subject:
+    if study.plant:
+        return Subject(data, source, Trials(Shares(1.0), study.seed), study.prepare)
     shares = data.shares
     if study.train_share is not None:
         # The validation rows keep their proportion to the test rows.
@@ -101,6 +105,8 @@ def plan_runs(
     """In a comparison, the random control is the mean of several panels."""
     adjustments = [each for each in study.adjust if each.device in (None, device)]
     _require_outcomes(study, [subject.data for subject in subjects], settings)
+    if study.plant:  # all features hold every planted one, which says nothing
+        settings = [setting for setting in settings if setting.method.name != EVERYTHING]
     specs: dict[tuple[str, str, str], RunSpec] = {}
     for subject in subjects:
         name, able = (
@@ -155,7 +161,8 @@ def panel_sizes(study: Study, data: Dataset) -> list[int]:
             f"A panel of {max(study.top)} features was asked for, but {data.name} has only {d}; "
             f"set --top to {d} or less."
         )
-    return sorted(set(study.top)) or [size for size in DEFAULT_TOP if size <= d] or [d]
+    usual = (study.plant,) if study.plant else DEFAULT_TOP
+    return sorted(set(study.top)) or [size for size in usual if size <= d] or [d]
 
 
 def _cuts(study: Study, data: Dataset, method: Method, *, draws: bool) -> tuple[Cut, ...]:
@@ -226,7 +233,7 @@ def plan_run(
     words = [setting.preset, "tuned" if tuning else None, *labels(differing(setting.chosen, usual))]
     words += [f"split={shares}"] * (study.train_share is not None and shares != data.shares)
     own_variant = setting.variant or " ".join(word for word in words if word)
-    predictors = plan_predictors(study, data, setting.swept)
+    predictors = () if study.plant else plan_predictors(study, data, setting.swept)
     added = [word for predictor in predictors for word in predictor.setting]
     return RunSpec(
         subject,

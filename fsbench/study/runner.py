@@ -52,8 +52,8 @@ class Runner:
         pairs = zip(self.select(specs), specs, strict=True)
         return self.evaluate([Scoring(run, spec.subject, spec.predictors) for run, spec in pairs])
 
-    def select(self, specs: Sequence[RunSpec]) -> list[Run]:
-        """Each run with its selections, or its failure."""
+    def select(self, specs: Sequence[RunSpec], *, is_quiet: bool = False) -> list[Run]:
+        """Each run with its selections, or its failure. `is_quiet` holds back warnings."""
         require_few_jobs(
             sum(spec.repeats * (1 + len(spec.cuts) * len(spec.predictors)) for spec in specs)
         )
@@ -74,7 +74,8 @@ class Runner:
             else:
                 selections = {cut: fits[fitted_size(spec, cut)] for cut in spec.cuts if fits}
                 runs.append(replace(blank_run(spec), selections=selections))
-                _repeat_warnings(runs[-1])
+                if not is_quiet:
+                    repeat_warnings(runs[-1])
         return runs
 
     def evaluate(self, scorings: Sequence[Scoring]) -> list[Run]:
@@ -223,7 +224,7 @@ def blank_run(spec: RunSpec) -> Run:
     )
 
 
-def _repeat_warnings(run: Run) -> None:
+def repeat_warnings(run: Run) -> None:
     """A fit's warnings hold whenever it is used, not only when it is computed."""
     where = f"{run.label} on {run.data.name}"
     for cut, fits in run.selections.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 from fsbench.core.errors import InputError, unknown, warn
 from fsbench.core.files import runs_folder
@@ -9,6 +10,7 @@ from fsbench.core.progress import log
 from fsbench.data.dataset import Dataset
 from fsbench.data.hazards import hazards
 from fsbench.data.inspection import summary
+from fsbench.protocols.planted import Planting
 from fsbench.store.files import Store
 from fsbench.study.parameters import BASELINES, method_settings
 from fsbench.study.plan import load_subject, load_subjects, plan_runs, with_second_cohort
@@ -19,6 +21,7 @@ from fsbench.study.run_spec import RunSpec
 from fsbench.study.runner import Runner
 from fsbench.study.second_cohort import NO_SECOND_COHORT, SecondCohort
 from fsbench.study.spec import Study
+from fsbench.study.trials import run_trials
 
 
 @contextmanager
@@ -56,6 +59,7 @@ def plan_comparison(
     study: Study, runner: Runner, cohort: SecondCohort = NO_SECOND_COHORT
 ) -> tuple[list[RunSpec], dict[str, str]]:
     settings = method_settings(study)
+    _require_sound_planting(study, cohort)
     if cohort.test_data and len(study.data) > 1:
         raise InputError("--test-data is a second cohort of one data set; give one as --data.")
     subjects, not_run = load_subjects(study)
@@ -67,13 +71,36 @@ def plan_comparison(
     return plan_runs(study, subjects, settings, device, is_comparison=True), not_run
 
 
+def _require_sound_planting(study: Study, cohort: SecondCohort) -> None:
+    if not study.plant:
+        if (study.signal, study.strength) != (Planting.signal, Planting.strength):
+            raise InputError("--signal and --strength describe a planted outcome; add --plant N.")
+        return
+    for_test_rows = {
+        "--test-data": cohort.test_data,
+        "--train-share": study.train_share,
+        "--metric": study.metric,
+        "--classifier": study.classifiers != Study().classifiers,
+        f"the layout {study.layout}": study.layout != Study().layout,
+    }
+    for option in (option for option, is_given in for_test_rows.items() if is_given):
+        raise InputError(
+            f"--plant scores the features found, with no test rows and no predictor; leave out "
+            f"{option}."
+        )
+
+
 def run_study(
     study: Study, resources: Resources, cohort: SecondCohort = NO_SECOND_COHORT
 ) -> Results:
     """A method that fails is marked in the results, and the rest go on."""
     with open_runner(resources) as runner:
         specs, not_run = plan_comparison(study, runner, cohort)
-        return gather(study, runner.run(specs), not_run)
+        if not study.plant:
+            return gather(study, runner.run(specs), not_run)
+        planting = Planting(study.plant, study.signal, study.strength)
+        results = gather(study, run_trials(runner, specs, planting), not_run)
+        return replace(results, notes=[planting.sentence])
 
 
 def gather(study: Study, runs: Sequence[Run], not_run: Mapping[str, str] | None = None) -> Results:
