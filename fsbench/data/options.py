@@ -31,6 +31,7 @@ class ReadOptions:
     event: Annotated[Text, Flag("COL[=VALUE]", "Whether the event happened at --time.")] = None
     join: Annotated[Names, Flag("FILE", "More features, joined by sample id. Repeatable.")] = ()
     batch: Annotated[Text, Flag("COL", "A site, plate or run, checked against the outcome.")] = None
+    layer: Annotated[Text, Flag("NAME", "A layer of an h5ad file, or raw, in place of X.")] = None
 
     @property
     def event_column(self) -> str | None:

@@ -26,6 +26,11 @@ class RawTable:
     informative: list[int] | None = None  # the true features of generated data
     blocks: dict[str, int] = field(default_factory=dict)  # columns of X in each joined file
     warnings: list[str] = field(default_factory=list)  # given whenever the table is used
+    descriptions: dict[str, list[str]] = field(default_factory=dict)  # a text for each column of X
+    nominal: list[str] = field(default_factory=list)  # features that the file declares categories
+    declared: list[str] = field(
+        default_factory=list
+    )  # columns whose spellings the file vouches for
 
 
 def numbered_names(count: int) -> list[str]:
@@ -46,7 +51,7 @@ def column_text(values: np.ndarray) -> list[str]:
     return [cell_text(value) for value in values.ravel().tolist()]
 
 
-def labelled_matrix(X: np.ndarray, y: np.ndarray, names: list[str] | None = None) -> RawTable:
+def labelled_matrix(X: Matrix, y: np.ndarray, names: list[str] | None = None) -> RawTable:
     names = names or numbered_names(X.shape[1])
     return RawTable(X, names, {"class": column_text(y)}, target="class")
 

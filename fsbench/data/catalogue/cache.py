@@ -20,7 +20,8 @@ def cache_path(name: str) -> Path:
 
 
 def write_cached(name: str, table: RawTable) -> None:
-    fields = {key: value for key, value in vars(table).items() if key != "X"}
+    fields = {key: value for key, value in vars(table).items() if key != "X" and value}
+    fields["names"] = table.names
     header = json.dumps({"format": FORMAT_VERSION, "table": fields}).encode()
     # Pixels and word counts take a quarter of the space, and of the time to read, as bytes.
     X = table.X.astype(np.uint8, copy=False) if holds_exactly(np.uint8, table.X) else table.X

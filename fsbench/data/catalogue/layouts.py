@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from fsbench.core.errors import FsbenchWarning, InputError
+from fsbench.core.matrices import dense
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import listed
 from fsbench.data.joining import read_files
@@ -22,6 +23,7 @@ MICE_GIVE_AWAYS = ("Genotype", "Treatment", "Behavior")
 
 def read_any(paths: Sequence[Path], roles: ReadOptions) -> RawTable:
     table = read_table(paths[0], roles)
+    table.X = dense(table.X)  # as the cache holds it
     if roles.target or roles.drop:
         table.target = roles.target
     if roles.id in table.annotations:

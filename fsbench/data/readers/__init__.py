@@ -22,6 +22,8 @@ def read_table(path: Path, options: ReadOptions) -> RawTable:
         raise InputError(f"{path.name} always has its samples in rows; leave out --transpose.")
     if options.sheet and kind != "excel":
         raise InputError(f"{path.name} is not a workbook; leave out --sheet.")
+    if options.layer and kind != "h5ad":
+        raise InputError(f"{path.name} is not an h5ad file; leave out --layer.")
     module = import_module(f"{__name__}.{'arrays' if kind == 'npz' else kind}")
     with reading(path):
         return getattr(module, f"read_{kind}")(path, options)

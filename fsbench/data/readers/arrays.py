@@ -1,21 +1,35 @@
 """Files of named arrays: npz here, and what MATLAB files share with it."""
 
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fsbench.core.errors import InputError
+from fsbench.core.matrices import Matrix, dense, is_sparse
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import listed
 from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import USUAL_TARGETS, RawTable, column_text, numbered_names
-from fsbench.data.readers.limits import TOO_LARGE
+from fsbench.data.readers.limits import TOO_LARGE, checked_csr, require_entries
 
 MATRIX_NAMES = ("x", "fea", "data", "features")
 LABEL_NAMES = ("y", "gnd", "labels", *USUAL_TARGETS)
 REAL_KINDS = "biuf"
+SPARSE_PARTS = (
+    "format",
+    "shape",
+    "data",
+    "indices",
+    "indptr",
+    "row",
+    "col",
+    "offsets",
+    "_is_array",
+)
+MOST_ANNOTATING_COLUMNS = 1000  # a wider array is another table
 
 
 def read_npz(path: Path, options: ReadOptions) -> RawTable:
@@ -34,27 +48,55 @@ def read_npz(path: Path, options: ReadOptions) -> RawTable:
                     f"{name!r} in {path.name} is a pickled array, which could run code when "
                     "read; save it as numbers, or as text with .astype(str)."
                 ) from None
+    if {"format", "shape", "data"} <= arrays.keys():
+        arrays["X"] = _sparse(path, arrays)
     return arrange_arrays(path, arrays, options)
 
 
-def arrange_arrays(path: Path, arrays: dict[str, np.ndarray], options: ReadOptions) -> RawTable:
-    """One matrix of features; every vector with a value for each sample annotates it."""
+def _sparse(path: Path, arrays: dict[str, Any]) -> Matrix:
+    """Takes out of `arrays` what scipy.sparse.save_npz wrote."""
+    from scipy.sparse import load_npz
+
+    require_entries(path, arrays["data"].size, arrays["shape"])
+    for name in SPARSE_PARTS:
+        arrays.pop(name, None)
+    with path.open("rb") as file:
+        return checked_csr(path, load_npz(file))
+
+
+def arrange_arrays(
+    path: Path, arrays: dict[str, Any], options: ReadOptions, objects: Mapping[str, str] = {}
+) -> RawTable:
+    """One matrix of features; every vector with a value for each sample annotates it.
+
+    `objects` gives the kind of each variable that could not be read.
+    """
     matrices = [name for name, a in arrays.items() if a.ndim == 2 and min(a.shape) > 1]
     matrix = _first_of(MATRIX_NAMES, arrays) or (matrices[0] if len(matrices) == 1 else None)
     if matrix is None:
+        held = [*arrays, *(f"{name} ({kind})" for name, kind in objects.items())]
         raise InputError(
-            f"{path.name} has no matrix called X; it holds {listed(arrays, 10) or 'nothing'}. "
+            f"{path.name} has no matrix called X; it holds {listed(held, 10) or 'nothing'}. "
             "Save the features as X, with samples in rows, and the classes as y."
         )
     X = arrays.pop(matrix)
+    arrays = {
+        k: dense(a) for k, a in arrays.items() if min(a.shape or [1]) < MOST_ANNOTATING_COLUMNS
+    }
     if X.ndim != 2 or X.dtype.kind not in REAL_KINDS:
         raise InputError(
             f"{matrix} in {path.name} must be a matrix of real numbers, but it has shape "
             f"{X.shape} and type {X.dtype}."
         )
     X = X.T if options.transpose else X
+    X = X.tocsr() if is_sparse(X) else X
     n, d = X.shape
-    target = options.target or _first_of(LABEL_NAMES, arrays)
+    target = options.target or _first_of(LABEL_NAMES, [*arrays, *objects])
+    if target in objects and not options.labels:
+        raise InputError(
+            f"{target} in {path.name} is a MATLAB {objects[target]}, which only MATLAB reads; save "
+            f"it as cellstr({target}), or as numbers."
+        )
     if target in arrays and not options.labels:
         arrays[target] = _labels(path, target, arrays[target], X.shape)
 

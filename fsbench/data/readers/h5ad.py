@@ -1,58 +1,98 @@
-"""AnnData files, read with h5py alone."""
+"""AnnData files, in the layouts before and since 0.7, read with h5py alone."""
 
-import math
 from pathlib import Path
 from typing import Any
 
 import h5py
-import numpy as np
 
-from fsbench.core.errors import InputError
+from fsbench.core.errors import InputError, unknown
+from fsbench.core.matrices import Matrix
+from fsbench.core.wording import listed
+from fsbench.data.canonical import NUMBER
 from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import RawTable, cell_text, column_text, usual_target
-from fsbench.data.readers.limits import densify, require_cells
+from fsbench.data.readers.limits import checked_csr, require_cells, require_entries
 
 
 def read_h5ad(path: Path, options: ReadOptions) -> RawTable:
-    with h5py.File(path, locking=False) as file:
-        if "X" not in file or not all(isinstance(file.get(k), h5py.Group) for k in ("obs", "var")):
+    # Given a path, HDF5 refuses a file that this process has open in another mode.
+    with path.open("rb") as stream, h5py.File(stream) as file:
+        if "obs" not in file or "var" not in file:
             raise InputError(
-                f"{path.name} is HDF5, but not an AnnData file with X, obs and var; write it "
-                "again with anndata 0.7 or later."
+                f"{path.name} is HDF5, but not an AnnData file with obs and var: it holds "
+                f"{listed(file, 10) or 'nothing'}. Save it with anndata's write_h5ad."
             )
-        X, obs, var = _matrix(path, file["X"]), file["obs"], file["var"]
-        index = cell_text(obs.attrs["_index"])
-        columns = {name: _column(path, obs, name) for name in obs if name != "__categories"}
-        names = _column(path, var, cell_text(var.attrs["_index"]))
-    if X.shape != (len(columns[index]), len(names)) or len(set(map(len, columns.values()))) > 1:
+        matrix, genes = _places(path, file, options.layer)
+        X = _matrix(path, file[matrix])
+        (index, obs), (gene_index, var) = _frame(path, file["obs"]), _frame(path, file[genes])
+    names = var.pop(gene_index)
+    if X.shape != (len(obs[index]), len(names)) or len(set(map(len, obs.values()))) > 1:
         raise ValueError(f"X has shape {X.shape}, which obs and var do not match")
-    ids = columns.pop(index) if index != options.id else columns[index]
-    return RawTable(X, names, columns, ids, usual_target(columns))
+    ids = obs.pop(index) if index != options.id else obs[index]
+    about = {title: cells for title, cells in var.items() if any(map(_is_word, cells[:100]))}
+    return RawTable(X, names, obs, ids, usual_target(obs), descriptions=about, declared=[*obs])
 
 
-def _matrix(path: Path, node: Any) -> np.ndarray:
+def _is_word(cell: str) -> bool:
+    return cell not in ("", "True", "False") and not NUMBER.fullmatch(cell)
+
+
+def _places(path: Path, file: Any, layer: str | None) -> tuple[str, str]:
+    """Where the matrix is, and the frame of its genes."""
+    places = {"X": ("X", "var")}
+    places |= {name: (f"layers/{name}", "var") for name in file.get("layers", ())}
+    places.setdefault("raw", ("raw.X", "raw.var") if "raw.X" in file else ("raw/X", "raw/var"))
+    places = {name: place for name, place in places.items() if place[0] in file}
+    if (layer or "X") in places:
+        return places[layer or "X"]
+    if layer:
+        raise unknown(f"layer of {path.name}", layer, places)
+    way_out = f"choose {listed(places, 10)} with --layer" if places else "save it with its values"
+    raise InputError(f"{path.name} has no matrix X{'' if places else ' and no layer'}; {way_out}.")
+
+
+def _matrix(path: Path, node: Any) -> Matrix:
     if isinstance(node, h5py.Dataset):
         require_cells(path, node.size)
         return node[()]
     from scipy import sparse
 
-    shape = tuple(map(int, node.attrs["shape"]))
-    require_cells(path, max(math.prod(shape), *(part.size for part in node.values())))
-    layouts = {"csr_matrix": sparse.csr_array, "csc_matrix": sparse.csc_array}
-    layout = layouts[cell_text(node.attrs["encoding-type"])]
-    return densify(path, layout((node["data"][()], node["indices"][()], node["indptr"][()]), shape))
+    shape = tuple(map(int, node.attrs.get("shape", node.attrs.get("h5sparse_shape"))))
+    layout = cell_text(node.attrs.get("encoding-type", node.attrs.get("h5sparse_format")))
+    require_entries(path, max(part.size for part in node.values()), shape)
+    parts = node["data"][()], node["indices"][()], node["indptr"][()]
+    kind = {"csr": sparse.csr_array, "csc": sparse.csc_array}[layout.removesuffix("_matrix")]
+    return checked_csr(path, kind(parts, shape))
 
 
-def _column(path: Path, frame: Any, name: str) -> list[str]:
-    node = frame[name]
+def _frame(path: Path, node: Any) -> tuple[str, dict[str, list[str]]]:
+    """The name of the index, and every column."""
+    if isinstance(node, h5py.Group):
+        index = cell_text(node.attrs["_index"])
+        # A name with a slash is stored as a path, which only this list spells out.
+        order = node.attrs.get("column-order", [name for name in node if name != "__categories"])
+        return index, {name: _column(path, node[name]) for name in (index, *map(cell_text, order))}
+    require_cells(path, node.size * len(node.dtype))
+    records, columns = node[()], {}
+    for name in records.dtype.names:
+        levels = node.file.get(f"uns/{name}_categories")
+        is_coded = levels is not None and records[name].dtype.kind == "i"
+        columns[name] = _decoded(records[name], levels) if is_coded else column_text(records[name])
+    return records.dtype.names[0], columns
+
+
+def _column(path: Path, node: Any) -> list[str]:
     if isinstance(node, h5py.Dataset):
         require_cells(path, node.size)
-        if "categories" not in node.attrs:
-            return column_text(node[()])
-        codes, levels = node[()], column_text(node.file[node.attrs["categories"]][()])
-    elif "codes" in node:
-        codes, levels = node["codes"][()], _column(path, node, "categories")
-    else:
-        values = _column(path, node, "values")
-        return ["" if gap else value for value, gap in zip(values, node["mask"][()], strict=True)]
+        if "categories" in node.attrs:
+            return _decoded(node[()], node.file[node.attrs["categories"]])
+        return column_text(node[()])
+    if "codes" in node:
+        return _decoded(node["codes"][()], node["categories"])
+    values = _column(path, node["values"])
+    return ["" if gap else value for value, gap in zip(values, node["mask"][()], strict=True)]
+
+
+def _decoded(codes: Any, node: Any) -> list[str]:
+    levels = column_text((node["values"] if isinstance(node, h5py.Group) else node)[()])
     return [levels[code] if code >= 0 else "" for code in codes.tolist()]

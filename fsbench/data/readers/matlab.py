@@ -1,8 +1,9 @@
-"""MATLAB files: versions 4 to 7, and 7.3, which is HDF5."""
+"""MATLAB files: versions 4 to 7, and 7.3, which is HDF5. A struct's fields count as variables."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from scipy import io, sparse
@@ -10,65 +11,104 @@ from scipy import io, sparse
 from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import RawTable, cell_text
 from fsbench.data.readers.arrays import arrange_arrays
-from fsbench.data.readers.limits import densify, require_cells
+from fsbench.data.readers.limits import checked_csr, require_cells, require_entries
 
-NOT_ARRAYS = ("struct", "object", "function", "opaque")
+Variables = Iterator[tuple[str, Any]]  # each with its array, or else the name of its kind
 
 
 def read_matlab(path: Path, options: ReadOptions) -> RawTable:
     with path.open("rb") as file:
         is_hdf5 = file.read(10) == b"MATLAB 7.3"
-    return arrange_arrays(path, _hdf5_arrays(path) if is_hdf5 else _classic_arrays(path), options)
+        found = list(_hdf5_file(path, file) if is_hdf5 else _classic_file(path, file))
+    variables: dict[str, Any] = {}
+    for name, value in sorted(found, key=lambda variable: variable[0].count(".")):
+        field = name.rpartition(".")[2]
+        variables[name if field in variables else field] = value
+    objects = {name: kind for name, kind in variables.items() if isinstance(kind, str)}
+    arrays = {name: array for name, array in variables.items() if name not in objects}
+    return arrange_arrays(path, arrays, options, objects)
 
 
-def _classic_arrays(path: Path) -> dict[str, np.ndarray]:
-    with path.open("rb") as file:
-        shapes = {name: shape for name, shape, kind in io.whosmat(file) if kind not in NOT_ARRAYS}
-        require_cells(path, sum(math.prod(map(int, shape)) for shape in shapes.values()))
-        stored = io.loadmat(file, variable_names=list(shapes))
-    return {name: _plain(path, stored[name]) for name in shapes}
+def _classic_file(path: Path, file: IO[bytes]) -> Variables:
+    try:
+        listing = io.whosmat(file)
+    except TypeError:  # it fails on a string, table or datetime, so those are set apart
+        parts = io.matlab.varmats_from_mat(file)
+        for name, part in parts:
+            if name == "None":
+                value = io.loadmat(part)[name]
+                yield cell_text(value[0][0]), _kind(value)
+            elif name:
+                yield from _classic_file(path, part)
+        return
+    require_cells(path, sum(math.prod(map(int, s)) for _, s, kind in listing if kind != "sparse"))
+    for name, value in io.loadmat(file).items():
+        if not name.startswith("__"):
+            yield from _classic(path, name, value)
 
 
-def _plain(path: Path, value: Any) -> np.ndarray:
+def _kind(value: Any) -> str:
+    return cell_text(value[0][2]) if isinstance(value, io.matlab.MatlabOpaque) else "struct array"
+
+
+def _classic(path: Path, name: str, value: Any) -> Variables:
     if sparse.issparse(value):
-        return densify(path, value)
-    if value.dtype == object:  # a cell array
-        texts = ["".join(map(cell_text, np.ravel(cell).tolist())) for cell in value.flat]
-        return np.array(texts, dtype=str).reshape(value.shape)
-    return np.char.rstrip(value) if value.dtype.kind == "U" else value
+        yield name, checked_csr(path, value)
+    elif value.dtype.names and value.size == 1 and type(value) is np.ndarray:
+        for field in value.dtype.names:
+            yield from _classic(path, f"{name}.{field}", value[field].item())
+    elif value.dtype.names:
+        yield name, _kind(value)
+    elif value.dtype == object:  # a cell array
+        yield name, np.array([_joined(cell) for cell in value.flat], str).reshape(value.shape)
+    else:
+        yield name, np.char.rstrip(value) if value.dtype.kind == "U" else value
 
 
-def _hdf5_arrays(path: Path) -> dict[str, np.ndarray]:
+def _joined(cell: Any) -> str:
+    return "".join(map(cell_text, np.ravel(cell).tolist()))
+
+
+def _hdf5_file(path: Path, file: IO[bytes]) -> Variables:
     import h5py
 
-    arrays = {}
-    with h5py.File(path, locking=False) as file:
-        for name, node in file.items():
-            if "MATLAB_sparse" in node.attrs:
-                arrays[name] = _hdf5_sparse(path, node)
-            elif isinstance(node, h5py.Dataset) and "MATLAB_object_decode" not in node.attrs:
-                arrays[name] = _hdf5_dense(path, node)
-    return arrays
+    with h5py.File(file) as stored:
+        yield from _hdf5(path, "", stored)
 
 
-def _hdf5_sparse(path: Path, group: Any) -> np.ndarray:
+def _hdf5(path: Path, prefix: str, group: Any) -> Variables:
+    for name, node in group.items():
+        if name.startswith("#"):
+            continue
+        if "MATLAB_object_decode" in node.attrs:
+            yield prefix + name, cell_text(node.attrs["MATLAB_class"])
+        elif "MATLAB_sparse" in node.attrs:
+            yield prefix + name, _hdf5_sparse(path, node)
+        elif not hasattr(node, "dtype"):
+            yield from _hdf5(path, f"{prefix}{name}.", node)
+        elif node.dtype == object and "MATLAB_class" not in node.attrs:
+            yield prefix.removesuffix("."), "struct array"
+        else:
+            yield prefix + name, _hdf5_dense(path, node)
+
+
+def _hdf5_sparse(path: Path, group: Any) -> Any:
     shape = int(group.attrs["MATLAB_sparse"]), len(group["jc"]) - 1
-    require_cells(path, max(math.prod(shape), *(part.size for part in group.values())))
+    require_entries(path, max(part.size for part in group.values()), shape)
     if "data" not in group:  # all zeros
-        return np.zeros(shape)
+        return sparse.csr_array(shape)
     rows, starts = (group[part][()].astype(np.int64) for part in ("ir", "jc"))
-    return densify(path, sparse.csc_array((group["data"][()], rows, starts), shape))
+    return checked_csr(path, sparse.csc_array((group["data"][()], rows, starts), shape))
 
 
 def _hdf5_dense(path: Path, dataset: Any) -> np.ndarray:
-    require_cells(path, dataset.size)
-    if "MATLAB_empty" in dataset.attrs:
+    if "MATLAB_empty" in dataset.attrs or not hasattr(dataset, "dtype"):
         return np.empty(0)
+    require_cells(path, dataset.size)
     values = np.asarray(dataset[()]).T  # MATLAB stores by column
     kind = cell_text(dataset.attrs.get("MATLAB_class"))
     if kind == "char":
         return np.array([row.astype("<u2").tobytes().decode("utf-16le").rstrip() for row in values])
     if kind == "cell":
-        cells = (_hdf5_dense(path, dataset.file[reference]) for reference in values.flat)
-        return np.array(["".join(map(cell_text, cell.ravel().tolist())) for cell in cells])
+        return np.array([_joined(_hdf5_dense(path, dataset.file[cell])) for cell in values.flat])
     return values
