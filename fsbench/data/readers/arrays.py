@@ -29,7 +29,6 @@ SPARSE_PARTS = (
     "offsets",
     "_is_array",
 )
-MOST_ANNOTATING_COLUMNS = 1000  # a wider array is another table
 
 
 def read_npz(path: Path, options: ReadOptions) -> RawTable:
@@ -80,9 +79,7 @@ def arrange_arrays(
             "Save the features as X, with samples in rows, and the classes as y."
         )
     X = arrays.pop(matrix)
-    arrays = {
-        k: dense(a) for k, a in arrays.items() if min(a.shape or [1]) < MOST_ANNOTATING_COLUMNS
-    }
+    arrays = {k: dense(a) if is_sparse(a) and 1 in a.shape else a for k, a in arrays.items()}
     if X.ndim != 2 or X.dtype.kind not in REAL_KINDS:
         raise InputError(
             f"{matrix} in {path.name} must be a matrix of real numbers, but it has shape "
@@ -92,13 +89,13 @@ def arrange_arrays(
     X = X.tocsr() if is_sparse(X) else X
     n, d = X.shape
     target = options.target or _first_of(LABEL_NAMES, [*arrays, *objects])
-    if target in objects and not options.labels:
+    if target and target in objects and not options.labels:
         raise InputError(
             f"{target} in {path.name} is a MATLAB {objects[target]}, which only MATLAB reads; save "
             f"it as cellstr({target}), or as numbers."
         )
     if target in arrays and not options.labels:
-        arrays[target] = _labels(path, target, arrays[target], X.shape)
+        arrays[target] = _labels(path, target, dense(arrays[target]), X.shape)
 
     names = _names(path, arrays, "feature_names", d) or numbered_names(d)
     table = RawTable(X, names, sample_ids=_names(path, arrays, "sample_ids", n), target=target)
@@ -110,7 +107,7 @@ def arrange_arrays(
         names = _names(path, arrays, "covariate_names", len(columns)) or []
         arrays |= dict(zip(names, columns, strict=True))
     for name, array in arrays.items():
-        if array.size == n and n in array.shape:
+        if not is_sparse(array) and array.size == n and n in array.shape:
             table.annotations[name] = column_text(array)
     return table
 
