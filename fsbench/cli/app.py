@@ -32,5 +32,5 @@ def root(
 ) -> None:
     """Benchmark feature selection: which features, how accurate, how stable, and by which method.
 
-    Try: fsbench compare --method sieve --data planted --repeats 5
+    Try: fsbench discover --data breast_cancer
     """

@@ -83,8 +83,7 @@ def sources(names: list[str], options: ReadOptions) -> list[dict[str, Any]]:
 
 
 @dataclass(frozen=True)
-class ProtocolOptions:
-    repeats: Annotated[int | None, Flag("N", "Splits; 20 by default.")] = None
+class FitOptions:
     seed: Annotated[int | None, Flag("N", "Seeds every draw; 0 by default.")] = None
     set: Annotated[
         list[str] | None,
@@ -93,7 +92,6 @@ class ProtocolOptions:
     preset: Annotated[str | None, Flag("NAME", "A named setting, such as quick.")] = None
     tune: Annotated[bool, Flag("", "Choose parameters on held-out training rows.")] = False
     budget: Annotated[int | None, Flag("N", "Settings that --tune tries; 12 by default.")] = None
-    train_share: Annotated[float | None, Flag("SHARE", "The share of rows to train on.")] = None
     prepare: Annotated[Files, Flag("STEP,…", "log, cpm, clr, prevalence=SHARE, auto or none.")] = (
         None
     )
@@ -118,6 +116,12 @@ class ProtocolOptions:
         if self.budget is not None and not study.tune:
             raise InputError("--budget limits tuning; add --tune, or leave it out.")
         return study
+
+
+@dataclass(frozen=True)
+class ProtocolOptions(FitOptions):
+    repeats: Annotated[int | None, Flag("N", "Splits; 20 by default.")] = None
+    train_share: Annotated[float | None, Flag("SHARE", "The share of rows to train on.")] = None
 
     def study_of_one(self, method: str, data: str, files: ReadOptions, **fields: Any) -> "Study":
         return self.study(methods=[method], data=sources([data], files), baselines=False, **fields)

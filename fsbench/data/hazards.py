@@ -30,10 +30,10 @@ EVENT_NAME = re.compile(r"(?i)(^|[ _.:])(status|event|death|dead|died|censor(ed)
 GAP_CODES = (-99, -999, -9999, -99999)
 
 
-def hazards(data: Dataset) -> list[str]:
+def hazards(data: Dataset, *, is_by_accuracy: bool = True) -> list[str]:
     checks = [_ids, _totals, _gap_codes, _outliers, _repeated_names, _duplicate_rows, _follow_up]
     if data.class_names:
-        checks = [_give_aways, *checks, _small_classes, _imbalance]
+        checks = [_give_aways, *checks, _small_classes, *[_imbalance] * is_by_accuracy]
     elif len(data.y):
         checks = [_copies_of_the_outcome, *checks]
     return [message for check in (*checks, confounded_batches) for message in check(data)]

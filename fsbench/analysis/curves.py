@@ -1,0 +1,64 @@
+"""What out-of-fold probabilities say: ROC, precision and recall, and calibration."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fsbench.outcomes.classes import SMALLEST_PROBABILITY
+from fsbench.predictors.linear import probabilities
+
+GRID = np.linspace(0, 1, 101)
+SLOPES = np.geomspace(1, 0.02, 60)
+ROWS_IN_A_BIN, MOST_BINS = 12, 10
+
+
+def _above(is_positive: np.ndarray, score: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
+    """For each draw and falling threshold, the weight of the positives and negatives above it."""
+    order = np.argsort(-score, kind="stable")
+    ends = np.flatnonzero(np.diff(score[order], append=-np.inf))
+    return [(weights * own)[:, order].cumsum(axis=1)[:, ends] for own in (is_positive, ~is_positive)]
+
+
+def roc(is_positive: np.ndarray, score: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each draw, the sensitivity at each false-positive rate of GRID."""
+    curves = np.full((len(weights), len(GRID)), np.nan)
+    for curve, hits, alarms in zip(curves, *_above(is_positive, score, weights), strict=True):
+        if hits[-1] and alarms[-1]:
+            curve[:] = np.interp(GRID + 1e-9, np.r_[0, alarms / alarms[-1]], np.r_[0, hits / hits[-1]])
+    return curves
+
+
+def precision_recall(is_positive: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    (hits,), (alarms,) = _above(is_positive, score, np.ones((1, len(score))))
+    return hits / (hits + alarms), hits / hits[-1]
+
+
+def calibration_bins(
+    is_positive: np.ndarray, probability: np.ndarray, samples: int
+) -> list[tuple[float, float, float]]:
+    """For bins of equal size: the mean probability, the share of positives, and its samples."""
+    count = min(max(samples // ROWS_IN_A_BIN, 2), MOST_BINS, len(probability))
+    return [
+        (probability[rows].mean(), is_positive[rows].mean(), samples / count)
+        for rows in np.array_split(np.argsort(probability, kind="stable"), count)
+    ]
+
+
+def shrinkage(y: np.ndarray, scores: np.ndarray, *, is_balanced: bool) -> float:
+    """The factor, at most 1, on the log-probabilities that gives the least log loss. A model of
+    features that were chosen on its own rows is too sure of itself."""
+    weights = 1 / np.bincount(y)[y] if is_balanced else np.ones(len(y))
+    own = (tempered(scores, slope)[np.arange(len(y)), y] for slope in SLOPES)
+    return float(SLOPES[np.argmax([weights @ np.log(p.clip(SMALLEST_PROBABILITY)) for p in own])])
+
+
+def tempered(scores: np.ndarray, slope: float, offsets: np.ndarray | float = 0.0) -> np.ndarray:
+    return probabilities(slope * np.log(scores.astype(float).clip(1e-300)) + offsets)
+
+
+def mean_by_row(rows: Sequence[np.ndarray], scores: Sequence[np.ndarray], count: int) -> np.ndarray:
+    """Each row's mean over the rounds; NaN for a row that was never held out."""
+    every = np.concatenate(rows)
+    totals = [np.bincount(every, column, count) for column in np.concatenate(scores).T]
+    with np.errstate(invalid="ignore"):
+        return np.transpose(totals / np.bincount(every, minlength=count))

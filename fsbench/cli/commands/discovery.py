@@ -1,0 +1,81 @@
+"""From a cohort to a model, and from a model to predictions: discover and predict."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fsbench.cli import options
+from fsbench.cli.app import app
+from fsbench.cli.invocation import command_line
+from fsbench.cli.options import FitOptions, listed, option
+from fsbench.cli.output import say, show, show_json
+from fsbench.core.errors import InputError
+from fsbench.core.files import require_folder
+from fsbench.core.text import printable
+from fsbench.data.options import ReadOptions
+from fsbench.study.pools.resources import Resources
+from fsbench.study.second_cohort import SecondCohort
+
+
+@app.command()
+@options.with_shared_options
+def discover(
+    *,
+    data: options.Data,
+    max_size: Annotated[int, option("K", "The largest panel to consider.", "--max-size", min=1)] = 50,
+    method: options.Methods = None,
+    cohort: SecondCohort,
+    out: options.Out = Path("results"),
+    name: Annotated[str, option("NAME", "The files' name.", "--name")] = "discovery",
+    format: options.Format = "table",
+    files: ReadOptions,
+    fit: FitOptions,
+    where: Resources,
+) -> None:
+    """Find a small panel, estimate honestly how well it predicts, and save its model.
+
+    It cross-validates a short list of fast selectors and sizes. --method replaces that list; the
+    first one named is kept unless another is measurably better. --prepare is auto by default.
+    """
+    from fsbench.commands.discover import discover_in_files
+    from fsbench.report.discovery.outputs import Outputs, write_discovery
+    from fsbench.report.discovery.sentences import terminal_summary
+
+    require_folder(out)
+    study = fit.study(
+        {"prepare": ["auto"]}, name=name, methods=listed(method), data=options.sources([data], files)
+    )
+    found, outputs = discover_in_files(study, max_size, where, cohort), Outputs(out, name)
+    write_discovery(found, outputs, command_line())
+    if format == "json":
+        show_json(found.summary() | {"model": str(outputs.model), "report": str(outputs.page)})
+    elif format == "csv":
+        show(found.panel, format)
+    else:
+        typer.echo("\n".join(map(printable, terminal_summary(found, outputs.page, outputs.model))))
+
+
+@app.command()
+@options.with_shared_options
+def predict(
+    *,
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="The file that discover wrote.")],
+    data: options.Data,
+    format: options.Format = "table",
+    files: ReadOptions,
+) -> None:
+    """Apply a model to new samples, whose features are matched by name.
+
+    It needs no labels. Given --target, --labels, or --time and --event, it also scores them.
+    """
+    from fsbench.commands.predict import predict_file
+
+    if files.keep:
+        raise InputError("The model names its own covariates; leave out --keep.")
+    rows, scores = predict_file(model, data, files)
+    show(rows, format)
+    if scores and format == "table":
+        typer.echo("\n".join(map(printable, ["", *scores])))
+    elif scores:
+        say("\n".join(scores))

@@ -1,0 +1,1 @@
+"""What `discover` prints and writes."""
