@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fsbench.data.loading import load
+    from fsbench.models.linear_model import load_model
     from fsbench.selectors.bfs.selector import BFS
     from fsbench.selectors.quorum.selector import Quorum
     from fsbench.selectors.sabce.selector import SABCE
     from fsbench.selectors.sieve.selector import Sieve
 
 __version__ = "0.2.0"
-__all__ = ["BFS", "SABCE", "Quorum", "Sieve", "load"]
+__all__ = ["BFS", "SABCE", "Quorum", "Sieve", "load", "load_model"]
 
 _HOMES = {
     "BFS": "fsbench.selectors.bfs.selector",
@@ -19,6 +20,7 @@ _HOMES = {
     "SABCE": "fsbench.selectors.sabce.selector",
     "Sieve": "fsbench.selectors.sieve.selector",
     "load": "fsbench.data.loading",
+    "load_model": "fsbench.models.linear_model",
 }
 
 

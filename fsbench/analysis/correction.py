@@ -83,7 +83,11 @@ def score_interval(value: float, draws: np.ndarray, metric: Metric, data: Datase
     """No narrower than Wilson's, since percentiles collapse near 100%."""
     plain = interval_of(value, draws)
     value, low, high = np.clip([value, plain.low, plain.high], metric.low, metric.high).tolist()
-    if metric.is_share and np.isfinite(value) and (trials := data.outcome.trials(metric.name, data.y)):
+    if (
+        metric.is_share
+        and np.isfinite(value)
+        and (trials := data.outcome.trials(metric.name, data.y))
+    ):
         floor = wilson(value, data.units * trials)
         low, high = min(low, floor[0]), max(high, floor[1])
     return Interval(value, low, high)
@@ -91,7 +95,9 @@ def score_interval(value: float, draws: np.ndarray, metric: Metric, data: Datase
 
 def draws_for(data: Dataset, seed: int) -> np.ndarray:
     rows = data.shape[0]
-    return draw_counts(data.groups, rows, seed, np.clip(DRAWN_ROWS // rows, FEWEST_DRAWS, MOST_DRAWS))
+    return draw_counts(
+        data.groups, rows, seed, np.clip(DRAWN_ROWS // rows, FEWEST_DRAWS, MOST_DRAWS)
+    )
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,9 @@ def _above(is_positive: np.ndarray, score: np.ndarray, weights: np.ndarray) -> l
     """For each draw and falling threshold, the weight of the positives and negatives above it."""
     order = np.argsort(-score, kind="stable")
     ends = np.flatnonzero(np.diff(score[order], append=-np.inf))
-    return [(weights * own)[:, order].cumsum(axis=1)[:, ends] for own in (is_positive, ~is_positive)]
+    return [
+        (weights * own)[:, order].cumsum(axis=1)[:, ends] for own in (is_positive, ~is_positive)
+    ]
 
 
 def roc(is_positive: np.ndarray, score: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -24,7 +26,9 @@ def roc(is_positive: np.ndarray, score: np.ndarray, weights: np.ndarray) -> np.n
     curves = np.full((len(weights), len(GRID)), np.nan)
     for curve, hits, alarms in zip(curves, *_above(is_positive, score, weights), strict=True):
         if hits[-1] and alarms[-1]:
-            curve[:] = np.interp(GRID + 1e-9, np.r_[0, alarms / alarms[-1]], np.r_[0, hits / hits[-1]])
+            curve[:] = np.interp(
+                GRID + 1e-9, np.r_[0, alarms / alarms[-1]], np.r_[0, hits / hits[-1]]
+            )
     return curves
 
 

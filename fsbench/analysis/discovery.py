@@ -43,7 +43,13 @@ class Findings:
             score = self.validation.measure(self.procedure.metric)
             summary["test"] = {
                 "samples": self.validation.data.shape[0],
-                **dict(zip(("score", "ci_low", "ci_high"), map(_finite, vars(score).values()), strict=True)),
+                **dict(
+                    zip(
+                        ("score", "ci_low", "ci_high"),
+                        map(_finite, vars(score).values()),
+                        strict=True,
+                    )
+                ),
             }
         return summary
 
@@ -88,6 +94,7 @@ def findings_of(procedure: Procedure, options: ReadOptions, hazards: Sequence[st
         "data": data.name,
         "samples": data.shape[0],
         "features": data.shape[1],
+        "fingerprint": data.fingerprint,
         "seed": subject.protocol.seed,
         "prepare": list(subject.steps),
         **_summary(procedure),
@@ -101,7 +108,9 @@ def findings_of(procedure: Procedure, options: ReadOptions, hazards: Sequence[st
     return Findings(procedure, model, rows, values, steps, hazards)
 
 
-def _panel_rows(procedure: Procedure, model: ModelFile, marginals: Marginals) -> list[dict[str, Any]]:
+def _panel_rows(
+    procedure: Procedure, model: ModelFile, marginals: Marginals
+) -> list[dict[str, Any]]:
     data, quorum, target = procedure.data, procedure.candidates.quorum, model.outcome
     shares = frequencies(procedure.run.panels(procedure.cut), data.shape[1])
     rows = []
@@ -131,7 +140,8 @@ def _panel_rows(procedure: Procedure, model: ModelFile, marginals: Marginals) ->
 
 def _direction(data: Dataset, effect: float, highest: int | None) -> str:
     if highest is not None:
-        return f"{'higher' if len(data.class_names) == 2 else 'highest'} in {data.class_names[highest]}"
+        word = "higher" if len(data.class_names) == 2 else "highest"
+        return f"{word} in {data.class_names[highest]}"
     if data.y.dtype.names:
         return "raises the risk" if effect > 0 else "lowers the risk"
     return f"{'rises' if effect > 0 else 'falls'} with {data.target_column}"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.core.errors import InputError
+from fsbench.core.errors import InputError, warn
 from fsbench.data.catalogue.entries import find_entry
 from fsbench.data.dataset import Dataset
 from fsbench.data.loading import read_data
@@ -61,6 +61,8 @@ def _scored(model: ModelFile, data: Dataset, scores: np.ndarray) -> list[str]:
             f"The model is for a {model.outcome.kind} outcome, but the labels are "
             f"{data.outcome.name}; check --target."
         )
+    if data.fingerprint == model.made.get("fingerprint"):
+        warn("The model was fitted on these very samples, so their scores are too high.")
     classes = model.outcome.classes
     data = replace(data, y=outcome_like(classes, data, "the model"), class_names=classes)
     return validation_lines(Validation(model, data, scores))

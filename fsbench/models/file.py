@@ -134,7 +134,9 @@ def read_model(path: Path) -> ModelFile:
             raise foreign
         content = path.read_bytes()
     except OSError as error:
-        raise InputError(f"Cannot read the model {path}: {error.strerror}; check the path.") from None
+        raise InputError(
+            f"Cannot read the model {path}: {error.strerror}; check the path."
+        ) from None
     try:
         fields = json.loads(content)
     except (ValueError, RecursionError):

@@ -10,7 +10,7 @@ from fsbench.core.matrices import dense, entries, with_entries
 from fsbench.core.text import folded
 from fsbench.data.dataset import Dataset
 from fsbench.data.options import ReadOptions
-from fsbench.models.file import StoredBlock, Feature, Input, ModelFile, StoredStep, Target
+from fsbench.models.file import Feature, Input, ModelFile, StoredBlock, StoredStep, Target
 from fsbench.predictors.linear import Linear
 from fsbench.prepare.scaling import Scaler
 from fsbench.prepare.steps import Transform

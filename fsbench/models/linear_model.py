@@ -139,7 +139,9 @@ def prediction_rows(
     predictions = named(decisions(model, scores))
     columns: dict[str, Any] = {
         "sample": ids or [str(number + 1) for number in range(len(scores))],
-        "prediction": [None if np.isnan(s[0]) else p for p, s in zip(predictions, scores, strict=True)],
+        "prediction": [
+            None if np.isnan(s[0]) else p for p, s in zip(predictions, scores, strict=True)
+        ],
     }
     columns |= {f"probability_{name}": scores[:, at].tolist() for at, name in enumerate(classes)}
     if y is not None and y.dtype.names:

@@ -11,7 +11,7 @@ from fsbench.core.errors import InputError, warn
 from fsbench.core.matrices import Matrix, dense
 from fsbench.core.wording import counted, listed, quoted
 from fsbench.data.matching import shifts
-from fsbench.models.file import StoredBlock, Feature, ModelFile
+from fsbench.models.file import Feature, ModelFile, StoredBlock
 from fsbench.prepare.steps import Recipe, Step
 
 MOST_PROFILE_MISSING = 0.05  # of a training row's total
@@ -146,7 +146,7 @@ def misfits(model: ModelFile, X: np.ndarray) -> Iterator[str]:
 
     if (is_gap := np.isnan(X)).any():
         yield f"Values are missing in {where(is_gap)}; each counts as the training mean."
-    if (is_far := (X < lowest - FAR_OUTSIDE * scale) | (X > highest + FAR_OUTSIDE * scale)).any():
+    if (is_far := (lowest - FAR_OUTSIDE * scale > X) | (highest + FAR_OUTSIDE * scale < X)).any():
         yield (
             f"Values lie far outside the training range in {where(is_far)}; each counts as that "
             "range's end. Check their units."

@@ -42,6 +42,7 @@ class Table:
     columns: Sequence[Column]
     notes: Sequence[str] = field(default_factory=list)
     rows_are_sets: bool = False  # then a mean row has a meaning; else a mean column has
+    is_whole: bool = False  # a page wraps its text, and does not split it
 
     @property
     def all_columns(self) -> list[Column]:

@@ -11,7 +11,7 @@ from fsbench.data.options import DataSpec
 from fsbench.protocols.base import Folds, all_rows
 from fsbench.protocols.splitting import Shares, folds
 from fsbench.store.records import Selection
-from fsbench.study.cuts import EVERYTHING, RANDOM, CovariatesOnly, Top, cuts_for
+from fsbench.study.cuts import EVERYTHING, RANDOM, CovariatesOnly, Top
 from fsbench.study.descriptions import canonical_name
 from fsbench.study.parameters import flattened, method_settings
 from fsbench.study.plan import plan_runs
@@ -20,8 +20,11 @@ from fsbench.study.run_spec import Subject
 from fsbench.study.runner import Runner, Scoring
 from fsbench.study.spec import MethodSpec, Study
 
-SHORT_LIST = ("ridge-rfe", "anova", "lasso")  # the first is the default
-SHALLOW_PATH = {"steps": 20, "depth": 0.1}  # deep enough for a small panel
+SHORT_LIST = (  # the first is the default
+    {"name": "ridge-rfe"},
+    {"name": "anova"},
+    {"name": "lasso", "steps": 20, "depth": 0.1},  # deep enough for a small panel
+)
 SIZES = (2, 5, 10, 20, 50, 100, 200, 500)
 DEFAULT_SIZE, DEFAULT_MAX_SIZE = 20, 50
 FOLDS, FEWEST_UNITS = 5, 10
@@ -49,13 +52,11 @@ def discovery_study(study: Study, data: Dataset, max_size: int) -> Study:
     for spec in study.methods:
         if (name := canonical_name(spec.name)) in (EVERYTHING, RANDOM):
             raise InputError(f"{name} is a control, and finds no panel; name another --method.")
-    short_list = [
-        MethodSpec(name=name, **(SHALLOW_PATH if name == "lasso" else {})) for name in SHORT_LIST
-    ]
+
     # Class weights suit a metric in which every class counts the same.
     is_weighted = not classes or metric in ("auc", "balanced_accuracy")
     fields = {
-        "methods": study.methods or tuple(short_list),
+        "methods": study.methods or tuple(map(MethodSpec.model_validate, SHORT_LIST)),
         "top": (*(size for size in SIZES if size < largest), largest),
         "classifiers": ("linear",),
         "baselines": False,
@@ -66,7 +67,12 @@ def discovery_study(study: Study, data: Dataset, max_size: int) -> Study:
 
 
 def run_candidates(
-    study: Study, data: Dataset, source: DataSpec | None, runner: Runner, *, with_quorum: bool = True
+    study: Study,
+    data: Dataset,
+    source: DataSpec | None,
+    runner: Runner,
+    *,
+    with_quorum: bool = True,
 ) -> Candidates:
     count = len(folds(data.y, data.groups, FOLDS, study.seed))
     if data.units < FEWEST_UNITS or count < FOLDS:
@@ -83,7 +89,11 @@ def run_candidates(
     cuts = tuple(map(Top, study.top))
     specs = [replace(s, cuts=cuts) for s in plan_runs(study, [subject], method_settings(study))]
     controls = study.model_copy(
-        update={"methods": (MethodSpec(name=RANDOM), MethodSpec(name=QUORUM)), "set": {}, "preset": None}
+        update={
+            "methods": (MethodSpec(name=RANDOM), MethodSpec(name=QUORUM)),
+            "set": {},
+            "preset": None,
+        }
     )
     random, quorum = (
         replace(spec, predictors=specs[0].predictors, cuts=cuts)

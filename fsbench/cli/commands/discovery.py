@@ -23,7 +23,9 @@ from fsbench.study.second_cohort import SecondCohort
 def discover(
     *,
     data: options.Data,
-    max_size: Annotated[int, option("K", "The largest panel to consider.", "--max-size", min=1)] = 50,
+    max_size: Annotated[
+        int, option("K", "The largest panel to consider.", "--max-size", min=1)
+    ] = 50,
     method: options.Methods = None,
     cohort: SecondCohort,
     out: options.Out = Path("results"),
@@ -44,7 +46,10 @@ def discover(
 
     require_folder(out)
     study = fit.study(
-        {"prepare": ["auto"]}, name=name, methods=listed(method), data=options.sources([data], files)
+        {"prepare": ["auto"]},
+        name=name,
+        methods=listed(method),
+        data=options.sources([data], files),
     )
     found, outputs = discover_in_files(study, max_size, where, cohort), Outputs(out, name)
     write_discovery(found, outputs, command_line())

@@ -65,14 +65,19 @@ def reading(model: ModelFile) -> str:
 
 def _prepared(block: StoredBlock, suffix: str, lines: list[str]) -> str:
     """The block's steps around "{}". What they need of a whole row is defined in `lines`."""
-    form, among = "{}", f"over all {block.size} features" + f" of {one_line(block.name)}" * bool(block.name)
+    form, among = (
+        "{}",
+        f"over all {block.size} features" + f" of {one_line(block.name)}" * bool(block.name),
+    )
     for at, step in enumerate(block.steps):
         whole = ("total" if step.name == "cpm" else "centre") + suffix + f"_{at + 1}" * (at > 0)
         if step.name == "cpm":
             lines.append(f"{whole} = the sum of {form.format('the value')} {among}")
         elif step.name == "clr":
             lines.append(f"{whole} = the mean of ln({form.format('the value')} + 0.5) {among}")
-        form = STEP_FORMS[step.name].format(x=form, c=f"{step.constant:.{DIGITS + 3}g}", whole=whole)
+        form = STEP_FORMS[step.name].format(
+            x=form, c=f"{step.constant:.{DIGITS + 3}g}", whole=whole
+        )
     return form
 
 

@@ -27,7 +27,8 @@ def method_paragraph(found: Findings) -> str:
         f"The candidates were {listing(run.label for run in candidates.runs)}, each with panels of "
         f"{listing(cut.size for cut in procedure.run.cuts)} features and "
         f"{PREDICTORS[data.outcome.name]}"
-        + f", which also had {listing(found.model.covariate_columns)}" * bool(data.covariate_names),
+        + f", which also had {listing(found.model.covariate_columns)}"
+        * bool(data.covariate_names),
         f"They were compared by {metric.title} in {rounds} of stratified {candidates.folds}-fold "
         "cross-validation" + ", with no group on both sides" * (data.groups is not None),
         "Preparation, imputation, scaling and selection were fitted on each fold's training rows",

@@ -33,19 +33,24 @@ def page_blocks(found: Findings, figures: Path, model_name: str, command: str) -
     sets = predicted_sets(found)
     gallery = draw_all([*panel_drawings(found), *score_drawings(found, sets)], figures)
     gravest, *others = (sentence for _, sentence in cautions(found))
+    further: list[Block] = [Heading("Further cautions"), Bullets(others)] if others else []
     return [
         Heading(f"A panel for {found.data.target_column} in {found.data.name}", 1),
         Bullets([headline(found), expectation(found), gravest]),
         Heading("The panel"),
         _panel_table(found),
         Heading("How well it predicts"),
-        *(block for each in sets for block in (*gallery.pick(each.name), *_at_threshold(found, each))),
+        *(
+            block
+            for each in sets
+            for block in (*gallery.pick(each.name), *_at_threshold(found, each))
+        ),
         *_within_batches(found),
         Heading("The features"),
         *gallery.pick("features", "heat-map"),
         Heading("The panel's size"),
         *gallery.pick("sizes"),
-        *([Heading("Further cautions"), Bullets(others)] if others else []),
+        *further,
         Heading("The model"),
         Paragraph(f"A new sample needs {needs(found)}. To apply the model:"),
         Command(f"fsbench predict {model_name} --data NEW_SAMPLES"),
@@ -64,19 +69,30 @@ def _panel_table(found: Findings) -> Table:
         return [text_column(heading, (row[key] for row in rows))] * any(row[key] for row in rows)
 
     columns = [
-        *(column for title in data.descriptions if title in rows[0] for column in texts(title, title)),
+        *(
+            column
+            for title in data.descriptions
+            if title in rows[0]
+            for column in texts(title, title)
+        ),
         *texts("Block", "block"),
         *texts("Direction", "direction"),
         number_column("Effect", (number(row["effect"], "+.3g") for row in rows)),
         number_column("Marginal q", (p_value(row["q_marginal"]) for row in rows)),
-        number_column("Quorum q", (p_value(row["q_value"]) + " ✓" * row["passes_fdr"] for row in rows)),
+        number_column(
+            "Quorum q", (p_value(row["q_value"]) + " ✓" * row["passes_fdr"] for row in rows)
+        ),
         number_column("Chosen", (f"{row['frequency']:.0%}" for row in rows)),
         *texts("Stand-ins", "stand_ins"),
     ]
     notes = [
         f"The effect is {_effect(found)}"
         + ", given the covariates" * bool(data.covariate_names)
-        + (", in the feature's units after preparation." if any(found.steps) else ", in the feature's own units."),
+        + (
+            ", in the feature's units after preparation."
+            if any(found.steps)
+            else ", in the feature's own units."
+        ),
         "The marginal q-value asks whether a feature goes with the outcome at all; quorum's asks "
         f"whether it adds to the others, and ✓ passes a false-discovery rate of {DEFAULT_FDR:g}.",
         "Chosen is the share of the folds whose panel held it. A stand-in correlates with it at "
@@ -84,7 +100,9 @@ def _panel_table(found: Findings) -> Table:
         "run high.",
     ]
     stub = text_column("Feature", (row["feature"] for row in rows))
-    return Table(f"{counted(len(rows), 'feature')}, best first", [stub], columns, notes, is_whole=True)
+    return Table(
+        f"{counted(len(rows), 'feature')}, best first", [stub], columns, notes, is_whole=True
+    )
 
 
 def _effect(found: Findings) -> str:
@@ -111,7 +129,9 @@ def _at_threshold(found: Findings, predicted: Predicted) -> Iterator[Block]:
     }
     shares = [np.mean((called == y)[rows]) if rows.any() else np.nan for rows in questions.values()]
     ends = [
-        " to ".join(map(percent, wilson(share, rows.mean() * predicted.data.units))) if rows.any() else ""
+        " to ".join(map(percent, wilson(share, rows.mean() * predicted.data.units)))
+        if rows.any()
+        else ""
         for share, rows in zip(shares, questions.values(), strict=True)
     ]
     yield Table(

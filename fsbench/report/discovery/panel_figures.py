@@ -64,7 +64,9 @@ def _features(found: Findings) -> Figure:
             axes.set_xlabel(short_title(data.target_column), fontsize=8)
     if rows_of_key:
         handles = [Line2D([], [], ls="", marker="o", color=colour) for _, _, colour in marks]
-        figure.legend(handles, [short_title(name) for name, *_ in marks], loc="upper left", ncols=across)
+        figure.legend(
+            handles, [short_title(name) for name, *_ in marks], loc="upper left", ncols=across
+        )
     return figure
 
 
@@ -76,7 +78,9 @@ def _marks(data: Dataset) -> list[tuple[str, np.ndarray, str]]:
     return [(name, data.y == code, PALETTE[code % len(PALETTE)]) for code, name in names]
 
 
-def _dots(axes: Axes, data: Dataset, values: np.ndarray, marks: list[tuple[str, np.ndarray, str]]) -> None:
+def _dots(
+    axes: Axes, data: Dataset, values: np.ndarray, marks: list[tuple[str, np.ndarray, str]]
+) -> None:
     n = len(values)
     x = data.y["time"] if data.y.dtype.names else data.y.astype(float)
     if data.class_names:
@@ -88,7 +92,12 @@ def _dots(axes: Axes, data: Dataset, values: np.ndarray, marks: list[tuple[str, 
         axes.hlines(medians, places - 0.38, places + 0.38, INK, lw=1.2, zorder=3)
     else:
         axes.xaxis.set_major_locator(MaxNLocator(3))
-    style = {"ms": np.clip(30 / n**0.5, 1, 3.5), "mew": 0, "alpha": 0.75, "rasterized": n > MOST_VECTOR_DOTS}
+    style = {
+        "ms": np.clip(30 / n**0.5, 1, 3.5),
+        "mew": 0,
+        "alpha": 0.75,
+        "rasterized": n > MOST_VECTOR_DOTS,
+    }
     for _, rows, colour in marks or [("", np.ones(n, bool), PALETTE[0])]:
         axes.plot(x[rows], values[rows], "o", color=colour, **style)
 
@@ -109,12 +118,16 @@ def _heat_map(found: Findings) -> Figure:
         aspect="auto",
         interpolation="nearest",
     )
-    axes.set_yticks(range(len(features)), [short(found.panel[j]["feature"]) for j in features], size=8)
+    axes.set_yticks(
+        range(len(features)), [short(found.panel[j]["feature"]) for j in features], size=8
+    )
     figure.colorbar(image, ax=[strip, axes], fraction=0.03, pad=0.02, label="Deviations")
     if marks := _marks(data):
         codes = np.argmax([rows for _, rows, _ in marks], axis=0)[None, samples]
         colours = ListedColormap([colour for *_, colour in marks])
-        strip.imshow(codes, colours, vmin=-0.5, vmax=len(marks) - 0.5, aspect="auto", interpolation="nearest")
+        strip.imshow(
+            codes, colours, vmin=-0.5, vmax=len(marks) - 0.5, aspect="auto", interpolation="nearest"
+        )
     else:
         strip.imshow(key[None, samples], "Greys", aspect="auto", interpolation="nearest")
     strip.set_yticks([0], ["event" if data.y.dtype.names else short(data.target_column)], size=8)
@@ -123,8 +136,12 @@ def _heat_map(found: Findings) -> Figure:
         is_roomy = sizes >= len(key) / 60
         names = [short_title(name) for name in np.array(data.class_names)[is_roomy]]
         is_crowded = sum(map(len, names)) > 60
-        axes.set_xticks((sizes.cumsum() - sizes / 2 - 0.5)[is_roomy], names, rotation=90 * is_crowded)
-        figure.set_figheight(figure.get_figheight() + 0.07 * max(map(len, names), default=0) * is_crowded)
+        axes.set_xticks(
+            (sizes.cumsum() - sizes / 2 - 0.5)[is_roomy], names, rotation=90 * is_crowded
+        )
+        figure.set_figheight(
+            figure.get_figheight() + 0.07 * max(map(len, names), default=0) * is_crowded
+        )
     else:
         places = np.linspace(0, len(key) - 1, 5).round().astype(int)
         axes.set_xticks(places, [f"{value:.3g}" for value in key[samples][places]])

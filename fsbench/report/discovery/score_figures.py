@@ -55,27 +55,41 @@ class Predicted:
 
 def predicted_sets(found: Findings) -> list[Predicted]:
     procedure, second = found.procedure, found.validation
-    sets = [Predicted("out-of-fold", "Out of fold", found.data, procedure.folds.rows, procedure.predictions)]
+    sets = [
+        Predicted(
+            "out-of-fold", "Out of fold", found.data, procedure.folds.rows, procedure.predictions
+        )
+    ]
     if second:
         rows = [np.arange(len(second.scores))]
-        sets.append(Predicted("test-data", f"On {second.data.name}", second.data, rows, [second.scores]))
+        sets.append(
+            Predicted("test-data", f"On {second.data.name}", second.data, rows, [second.scores])
+        )
     return sets
 
 
 def score_drawings(found: Findings, sets: Sequence[Predicted]) -> Iterator[Drawing]:
     target = found.model.outcome
     if target.positive is not None:
-        make, caption = _two_classes, (
-            f"For finding {target.positive}. The band holds 95% of bootstrap draws, the dot is the "
-            "model's threshold, and the bars are 95% intervals. Dashes mark guessing, or perfect "
-            "calibration."
+        make, caption = (
+            _two_classes,
+            (
+                f"For finding {target.positive}. The band holds 95% of bootstrap draws, the dot "
+                f"is the "
+                "model's threshold, and the bars are 95% intervals. Dashes mark guessing, or "
+                "perfect "
+                "calibration."
+            ),
         )
     elif target.classes:
         make, caption = _confusion, "Where each class's samples went, in % of that class."
     elif target.kind == "continuous":
         make, caption = _against_observed, "Each dot is a sample; dashes mark perfect predictions."
     else:
-        make, caption = _risk_groups, "Kaplan-Meier curves by third of the predicted risk; ticks are censored samples."
+        make, caption = (
+            _risk_groups,
+            "Kaplan-Meier curves by third of the predicted risk; ticks are censored samples.",
+        )
     chosen = " These are the chosen candidate's, so they look a little better than the estimate."
     for each in sets:
         if target.positive is None or np.ptp(each.y):
@@ -96,7 +110,9 @@ def _two_classes(found: Findings, predicted: Predicted) -> Figure:
     figure, (left, middle, right) = small_multiples(
         ["ROC", "Precision and recall", "Calibration"], (3.1, 2.9)
     )
-    weights = np.vstack([np.ones(len(data.y)), draw_counts(data.groups, len(data.y), 0, BAND_DRAWS)])
+    weights = np.vstack(
+        [np.ones(len(data.y)), draw_counts(data.groups, len(data.y), 0, BAND_DRAWS)]
+    )
     rounds = zip(predicted.rows, predicted.parts, strict=True)
     curves = finite_mean(
         np.array([roc(data.y[r] == positive, s[:, positive], weights[:, r]) for r, s in rounds]), 0
@@ -107,12 +123,16 @@ def _two_classes(found: Findings, predicted: Predicted) -> Figure:
     left.plot([1, 0], [0, 1], "--", color=GREY, lw=1)
     is_positive, probability = predicted.y == positive, predicted.scores[:, positive]
     is_called = decisions(found.model, predicted.scores) == positive
-    left.plot(1 - is_called[~is_positive].mean(), is_called[is_positive].mean(), "o", color=PALETTE[1])
+    left.plot(
+        1 - is_called[~is_positive].mean(), is_called[is_positive].mean(), "o", color=PALETTE[1]
+    )
     precision, recall = precision_recall(is_positive, probability)
     middle.step(np.r_[0, recall], np.r_[precision[0], precision], color=PALETTE[0])
     middle.axhline(is_positive.mean(), ls="--", color=GREY, lw=1)
     if is_called.any():
-        middle.plot(is_called[is_positive].mean(), is_positive[is_called].mean(), "o", color=PALETTE[1])
+        middle.plot(
+            is_called[is_positive].mean(), is_positive[is_called].mean(), "o", color=PALETTE[1]
+        )
     right.plot([0, 1], [0, 1], "--", color=GREY, lw=1)
     for said, seen, samples in calibration_bins(is_positive, probability, data.units):
         right.plot([said, said], wilson(seen, samples), color=PALETTE[0], lw=1)
@@ -137,7 +157,14 @@ def _confusion(found: Findings, predicted: Predicted) -> Figure:
     for row, column in np.argwhere(counts > 0) if len(names) <= MOST_COUNTS_SHOWN else ():
         share = shares[row, column]
         colour = "white" if share > 55 else INK
-        axes.text(column, row, f"{share:.0f}" if share >= 1 else "<1", ha="center", va="center", color=colour)
+        axes.text(
+            column,
+            row,
+            f"{share:.0f}" if share >= 1 else "<1",
+            ha="center",
+            va="center",
+            color=colour,
+        )
     shown = range(0, len(names), -(-len(names) // 50))
     axes.set_xticks(shown, names[:: shown.step], rotation=90 * (max(map(len, names)) > 3))
     axes.set_yticks(shown, names[:: shown.step])
@@ -160,12 +187,16 @@ def _risk_groups(found: Findings, predicted: Predicted) -> Figure:
     figure, (axes,) = small_multiples([""], (5.6, 3.4))
     y = predicted.data.y
     ranks = [(part.argsort(axis=0).argsort(axis=0) + 0.5) / len(part) for part in predicted.parts]
-    thirds = quantile_codes(np.nan_to_num(mean_by_row(predicted.rows, ranks, len(y))[:, 0], nan=0.5), 3)
+    thirds = quantile_codes(
+        np.nan_to_num(mean_by_row(predicted.rows, ranks, len(y))[:, 0], nan=0.5), 3
+    )
     for code, (name, colour) in enumerate(RISK_GROUPS.items()):
         if len(own := y[thirds == code]):
             times, alive = kaplan_meier(own)
             label = f"{name} risk: {own['event'].sum()} events in {len(own)}"
-            axes.step(np.r_[0, times], 100 * np.r_[1, alive], where="post", color=colour, label=label)
+            axes.step(
+                np.r_[0, times], 100 * np.r_[1, alive], where="post", color=colour, label=label
+            )
             is_censored = np.isin(times, own["time"][~own["event"]])
             axes.plot(times[is_censored], 100 * alive[is_censored], "|", color=colour, mew=0.8)
     axes.set(xlabel=short(found.data.target_column), ylabel="Without the event (%)", ylim=(0, 103))
@@ -184,7 +215,10 @@ def _sizes(found: Findings) -> Figure:
     curves = np.split(procedure.correction.plain[: len(runs) * len(sizes)], len(runs))
     for label, curve in zip(labels, curves, strict=True):
         axes.plot(sizes, metric.factor * curve, **looks[label].line, lw=1.2)
-    levels = {"guessing": (procedure.guessing, "--"), "covariates alone": (procedure.covariates_alone, ":")}
+    levels = {
+        "guessing": (procedure.guessing, "--"),
+        "covariates alone": (procedure.covariates_alone, ":"),
+    }
     more = [
         axes.axhline(metric.factor * level, ls=style, color=INK, lw=1, label=label)
         for label, (level, style) in levels.items()

@@ -100,8 +100,9 @@ def cautions(found: "Findings") -> Iterator[tuple[str, str]]:
     if (inside := procedure.within_batches) is not None:
         plain = procedure.correction.plain[procedure.correction.choice]
         if np.isnan(inside):
-            yield "the batches cannot be told from the outcome", (
-                "No batch holds more than one outcome, so the panel may only tell batches apart."
+            yield (
+                "the batches cannot be told from the outcome",
+                ("No batch holds more than one outcome, so the panel may only tell batches apart."),
             )
         elif metric.sign * (plain - inside) > (procedure.score.high - procedure.score.low) / 2:
             words = f"within batches, {metric.title} is only {with_unit(inside, metric)}"
@@ -109,30 +110,44 @@ def cautions(found: "Findings") -> Iterator[tuple[str, str]]:
     if found.validation:
         second = found.validation.measure(metric)
         if np.isfinite(second.value) and procedure.score.is_better_than(second.value, metric):
-            yield "it did worse on the second cohort", (
-                "The second cohort scored worse than the estimate's interval, so the panel may not "
-                "carry over to other sites or assays."
+            yield (
+                "it did worse on the second cohort",
+                (
+                    "The second cohort scored worse than the estimate's interval, so the panel "
+                    "may not "
+                    "carry over to other sites or assays."
+                ),
             )
     unsteady = sum(row["frequency"] < UNSTEADY for row in found.panel)
     if 2 * unsteady >= len(found.panel):
         words = f"{unsteady} of its {counted(len(found.panel), 'feature')}"
-        yield f"the panel is unsteady: {words} could be others", (
-            f"The panel is one of several that would do: {words} were chosen in under half of the "
-            "folds, so do not read it as a list of causes."
+        yield (
+            f"the panel is unsteady: {words} could be others",
+            (
+                f"The panel is one of several that would do: {words} were chosen in under half of "
+                f"the "
+                "folds, so do not read it as a list of causes."
+            ),
         )
     if metric.name != "rmse" and procedure.score.high - procedure.score.low > WIDE:
         units = counted(data.units, "sample" if data.groups is None else "group")
-        yield f"with {units}, the estimate is rough", (
-            f"With {units} the estimate is rough; go by its interval."
+        yield (
+            f"with {units}, the estimate is rough",
+            (f"With {units} the estimate is rough; go by its interval."),
         )
     if found.validation:
-        yield "it holds for samples measured like these", (
-            "The model holds for samples that are collected and measured like these."
+        yield (
+            "it holds for samples measured like these",
+            ("The model holds for samples that are collected and measured like these."),
         )
     else:
-        yield "one cohort only; check it on another with --test-data", (
-            "The estimate rests on one cohort; other sites and assays often score lower, so check "
-            "it on a second one with --test-data."
+        yield (
+            "one cohort only; check it on another with --test-data",
+            (
+                "The estimate rests on one cohort; other sites and assays often score lower, so "
+                "check "
+                "it on a second one with --test-data."
+            ),
         )
 
 
@@ -154,7 +169,9 @@ def terminal_summary(found: "Findings", page: Path, model: Path) -> list[str]:
     steps = listing(step.partition("=")[0] for block in found.steps for step in block)
     guessing = with_unit(procedure.guessing, metric)
     lines = {
-        "Panel": next((text for text in fitting if len(text) <= LINE - LABEL), listing(names, most=2)),
+        "Panel": next(
+            (text for text in fitting if len(text) <= LINE - LABEL), listing(names, most=2)
+        ),
         "Estimate": f"{scored(procedure.score, metric)}; guessing {guessing}",
         "Covariates": _against_covariates(found),
         "Test data": found.validation and scored(found.validation.measure(metric), metric),
