@@ -14,6 +14,7 @@ from fsbench.analysis.procedure import Procedure
 from fsbench.analysis.validation import Validation
 from fsbench.core.errors import InputError
 from fsbench.core.matrices import dense
+from fsbench.core.wording import class_words
 from fsbench.data.dataset import Dataset
 from fsbench.data.options import ReadOptions
 from fsbench.models.file import ModelFile
@@ -141,7 +142,7 @@ def _panel_rows(
 def _direction(data: Dataset, effect: float, highest: int | None) -> str:
     if highest is not None:
         word = "higher" if len(data.class_names) == 2 else "highest"
-        return f"{word} in {data.class_names[highest]}"
+        return f"{word} in {class_words(data.class_names[highest])}"
     if data.y.dtype.names:
         return "raises the risk" if effect > 0 else "lowers the risk"
     return f"{'rises' if effect > 0 else 'falls'} with {data.target_column}"

@@ -18,3 +18,8 @@ def listed(names: Iterable[str], most: int = 3) -> str:
     names = list(names)
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(quoted, names[:most])) + more
+
+
+def class_words(name: str) -> str:
+    """A bare number does not read as a class."""
+    return f"class {name}" if name.lstrip("-").isdigit() else name

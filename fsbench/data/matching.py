@@ -1,5 +1,6 @@
 """Matching a second cohort to a first, and saying where the two do not fit."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -132,7 +133,8 @@ def _refuse_shared_subjects(first: Dataset, second: Dataset) -> None:
     def named(data: Dataset) -> list[str]:
         ids = data.sample_ids or []
         counts_rows = any(ids == [str(i + start) for i in range(len(ids))] for start in (0, 1))
-        return [] if counts_rows else ids
+        is_made_up = all(re.fullmatch(r"V\d+", name) for name in ids)  # R's names for columns
+        return [] if counts_rows or is_made_up else ids
 
     for kind, ours, theirs in (
         ("group", first.group_names, second.group_names),

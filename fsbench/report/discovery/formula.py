@@ -2,6 +2,7 @@
 
 import math
 
+from fsbench.core.wording import class_words
 from fsbench.models.file import Input, ModelFile, StoredBlock
 from fsbench.report.document import one_line
 
@@ -44,7 +45,8 @@ def reading(model: ModelFile) -> str:
     target = model.outcome
     if target.positive is not None:
         result = (
-            f"The probability is that of {target.positive}, which is predicted where it is at "
+            f"The probability is that of {class_words(target.positive)}, which is predicted where "
+            f"it is at "
             f"least {target.threshold:.{DIGITS}g}."
         )
     elif target.classes:

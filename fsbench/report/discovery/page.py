@@ -7,7 +7,7 @@ import numpy as np
 
 from fsbench.analysis.discovery import Findings
 from fsbench.analysis.statistics import wilson
-from fsbench.core.wording import counted
+from fsbench.core.wording import class_words, counted
 from fsbench.models.linear_model import decisions
 from fsbench.report.discovery.formula import formula, reading
 from fsbench.report.discovery.method import method_paragraph
@@ -108,7 +108,7 @@ def _panel_table(found: Findings) -> Table:
 def _effect(found: Findings) -> str:
     target = found.model.outcome
     if target.positive is not None:
-        return f"the mean in {target.positive} less the other class's"
+        return f"the mean in {class_words(target.positive)} less the other class's"
     if target.classes:
         return "the range of the classes' means"
     what = "log hazard ratio" if target.kind == "survival" else f"change of {target.column}"
@@ -120,12 +120,13 @@ def _at_threshold(found: Findings, predicted: Predicted) -> Iterator[Block]:
     if target.positive is None:
         return
     y, positive = predicted.y, target.classes.index(target.positive)
-    called, other = decisions(found.model, predicted.scores), target.classes[1 - positive]
+    called = decisions(found.model, predicted.scores)
+    one, other = (class_words(target.classes[code]) for code in (positive, 1 - positive))
     questions = {
-        f"Sensitivity: of {target.positive}, called so": y == positive,
-        f"Specificity: of {other}, called so": y != positive,
-        f"Of those called {target.positive}, right": called == positive,
-        f"Of those called {other}, right": called != positive,
+        f"Sensitivity: {one} recognised": y == positive,
+        f"Specificity: {other} recognised": y != positive,
+        f"Right where it predicts {one}": called == positive,
+        f"Right where it predicts {other}": called != positive,
     }
     shares = [np.mean((called == y)[rows]) if rows.any() else np.nan for rows in questions.values()]
     ends = [

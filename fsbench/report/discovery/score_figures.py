@@ -13,6 +13,7 @@ from fsbench.analysis.curves import GRID, calibration_bins, mean_by_row, precisi
 from fsbench.analysis.discovery import Findings
 from fsbench.analysis.resampling import draw_counts, finite_mean
 from fsbench.analysis.statistics import wilson
+from fsbench.core.wording import class_words
 from fsbench.data.dataset import Dataset
 from fsbench.models.linear_model import decisions
 from fsbench.outcomes.base import quantile_codes
@@ -74,7 +75,8 @@ def score_drawings(found: Findings, sets: Sequence[Predicted]) -> Iterator[Drawi
         make, caption = (
             _two_classes,
             (
-                f"For finding {target.positive}. The band holds 95% of bootstrap draws, the dot "
+                f"For finding {class_words(target.positive)}. The band holds 95% of bootstrap "
+                f"draws, the dot "
                 f"is the "
                 "model's threshold, and the bars are 95% intervals. Dashes mark guessing, or "
                 "perfect "

@@ -8,7 +8,7 @@ import numpy as np
 
 from fsbench.analysis.correction import Interval
 from fsbench.analysis.validation import Validation
-from fsbench.core.wording import counted
+from fsbench.core.wording import class_words, counted
 from fsbench.outcomes.base import Metric
 from fsbench.report.document import one_line, shorten
 from fsbench.report.phrases import capitalised, difference, listing, score_span, with_unit
@@ -46,9 +46,7 @@ def _task(found: "Findings") -> str:
     data, target = found.data, found.model.outcome
     if target.positive is not None:
         other = next(name for name in target.classes if name != target.positive)
-        if target.positive.isdigit():
-            return f"tells {data.target_column} {target.positive} from {other}"
-        return f"tells {target.positive} from {other}"
+        return f"tells {class_words(target.positive)} from {class_words(other)}"
     if target.classes:
         return f"tells {len(target.classes)} classes apart"
     return "ranks samples by risk" if data.y.dtype.names else f"predicts {data.target_column}"
