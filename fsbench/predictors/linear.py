@@ -14,13 +14,19 @@ from fsbench.outcomes.registry import CLASSES, CONTINUOUS, count_outputs, outcom
 from fsbench.predictors.base import Case, Predictor
 
 COVARIATE_PENALTY = 0.1  # they were not selected, so they need little shrinking
-# The penalty is a · Kᵇ for K features.
-RULES = {"classes": (1.0, 0.0), "continuous": (0.1, 1.0), "survival": (3.0, 1.0)}
+# The penalty is a · Kᵇ for K features. Many classes share those features, so each needs more weight.
+RULES = {
+    "two classes": (2.0, 0.5),
+    "classes": (1.0, 0.0),
+    "continuous": (0.3, 1.0),
+    "survival": (3.0, 1.0),
+}
+MARGIN = 0.5  # of an input's training range; with none, no prediction could be a new extreme
 
 
 @dataclass(frozen=True)
 class LinearFit:
-    """Inputs are clipped to their training range, or one outlying row could ruin a prediction."""
+    """Inputs are clipped near their training range, or one outlier could ruin a prediction."""
 
     weights: np.ndarray  # (inputs, outputs)
     intercept: np.ndarray
@@ -51,14 +57,14 @@ class Linear(Predictor):
         is_logistic = outcome_of(cases[0].y) is CLASSES
         return [(probabilities(each) if is_logistic else each)[None] for each in sums]
 
-    def penalty_for(self, outcome: str, features: int) -> float:
-        factor, power = RULES[outcome]
+    def penalty_for(self, y: np.ndarray, features: int) -> float:
+        factor, power = RULES["two classes" if count_outputs(y) == 2 else outcome_of(y).name]
         return self.penalty or factor * max(features, 1) ** power
 
     def fit(self, X: Matrix, y: np.ndarray, covariates: int = 0) -> LinearFit:
         """X is standardised, and ends in that many covariates."""
         outcome, (n, d) = outcome_of(y), X.shape
-        penalties = np.full(d, self.penalty_for(outcome.name, d - covariates))
+        penalties = np.full(d, self.penalty_for(y, d - covariates))
         penalties[d - covariates :] = COVARIATE_PENALTY
         row_weights = np.ones(n)
         if outcome is CLASSES:
@@ -78,7 +84,9 @@ class Linear(Predictor):
         basis /= np.sqrt(curvature)
         weights, intercept = _minimise(scaled @ basis, target, 1 / curvature, row_weights)
         weights = basis @ weights / np.sqrt(penalties)[:, None]
-        return LinearFit(weights * unit, intercept * unit + mean, X.min(axis=0), X.max(axis=0))
+        margin = MARGIN * np.ptp(X, axis=0)
+        limits = X.min(axis=0) - margin, X.max(axis=0) + margin
+        return LinearFit(weights * unit, intercept * unit + mean, *limits)
 
 
 def _minimise(

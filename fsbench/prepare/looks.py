@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsbench.core.matrices import Matrix, dense, entries, with_entries
+from fsbench.core.matrices import Matrix, dense, entries, is_sparse, with_entries
 
 CELLS_SAMPLED = 200_000
 FEWEST_ROWS_SAMPLED = 8
@@ -41,7 +41,8 @@ def look_at(X: Matrix) -> Look:
             f"counts, {zeros:.0%} of them zero, at depths of {depths.min():,.0f} to "
             f"{depths.max():,.0f}"
         )
-        return Look(words, (f"prevalence={share:.2g}", "cpm"))
+        # Log-ratios predict better, but would fill in a table that is too large to hold dense.
+        return Look(words, (f"prevalence={share:.2g}", "cpm" if is_sparse(X) else "clr"))
     # Logged ratios have heavy tails too, but on both sides of zero.
     if (
         is_skewed

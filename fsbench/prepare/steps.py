@@ -28,7 +28,8 @@ PHRASES = {
     "clr": "centred log-ratios, after adding ½",
     "prevalence": "removal of the features that are non-zero in under {:.3g}% of the rows",
     "auto": "a step chosen for each block by what its values are (for counts, removal of rare "
-    "features and then log₂(1 + counts per million); for skewed intensities, asinh; else none)",
+    "features and centred log-ratios, or in a large sparse table log₂(1 + counts per million); "
+    "for skewed intensities, asinh; else none)",
 }
 
 

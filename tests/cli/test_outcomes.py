@@ -127,7 +127,7 @@ def test_inspect_says_what_counts_need(cli):
         cli(f"inspect {write_cohort('c.csv', counts(60, 80), np.arange(60) % 2)}").out.split()
     )
     assert "of them zero, at depths of" in out
-    assert "prevalence=0.1,cpm" in out
+    assert "prevalence=0.1,clr" in out
 
 
 def test_linear_selectors_select_given_the_covariates(cli):

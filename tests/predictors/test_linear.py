@@ -43,7 +43,8 @@ def test_the_cox_fit_is_scikit_survivals():
     np.testing.assert_allclose(ours, oracle.fit(X, y).coef_, atol=1e-4)
 
 
-def test_a_far_new_row_is_clipped_to_the_training_range():
+def test_a_far_new_row_is_clipped_to_half_a_range_beyond_the_training_rows():
     X, y = cohort_of("continuous")
     fit = Linear().fit(X, y)
-    assert fit.sums(np.full((1, 60), 1e9)) == pytest.approx(fit.sums(X.max(axis=0)[None]))
+    edge = X.max(axis=0) + np.ptp(X, axis=0) / 2
+    assert fit.sums(np.full((1, 60), 1e9))[0] == pytest.approx(edge @ fit.weights + fit.intercept)

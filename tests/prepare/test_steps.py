@@ -26,15 +26,20 @@ def test_each_step_is_its_definition():
         np.testing.assert_allclose(prepared(step), values, err_msg=step)
 
 
-@pytest.mark.parametrize("step", ["log", "cpm", "prevalence=0.5", "auto"])
+@pytest.mark.parametrize("step", ["log", "cpm", "prevalence=0.5"])
 def test_a_sparse_table_keeps_its_zeros(step):
     np.testing.assert_allclose(prepared(step, X=csr_array(COUNTS)).toarray(), prepared(step))
+
+
+def test_auto_keeps_a_sparse_table_sparse():
+    found = prepared("auto", X=csr_array(COUNTS)).toarray()
+    np.testing.assert_allclose(found, prepared("prevalence=0.1", "cpm"))
 
 
 def test_auto_goes_by_what_each_block_is():
     blocks = [COUNTS, RNG.lognormal(5, 2, (40, 80)), RNG.normal(8, 1, (40, 80)), COUNTS.clip(0, 2)]
     recipes = Preparation(("auto",), (80,) * 4).fit(np.hstack(blocks)).recipes
-    assert [recipe.named for recipe in recipes] == [("prevalence=0.1", "cpm"), ("log",), (), ()]
+    assert [recipe.named for recipe in recipes] == [("prevalence=0.1", "clr"), ("log",), (), ()]
 
 
 @pytest.mark.parametrize("text", ["logs", "prevalence", "prevalence=2", "log=2", "auto,log"])

@@ -16,7 +16,8 @@ from fsbench.selectors.problem import Problem, Ranking
 LAST_FEATURES = 5
 LARGEST_GRAM = 1500  # beyond this in both directions, conjugate gradients are cheaper
 TOLERANCE, MOST_ITERATIONS = 1e-5, 200
-PENALTIES = {"classes": 10.0, "continuous": 1.0, "survival": 30.0}
+PENALTIES = {"two classes": 30.0, "classes": 15.0, "continuous": 3.0, "survival": 300.0}
+FULL_PENALTY_UP_TO, LEAST_EASED_PENALTY = 10, 3.0
 
 
 class RidgeRFE(Selector):
@@ -25,7 +26,8 @@ class RidgeRFE(Selector):
     Each feature is divided by its deviation plus `moderation` times the median deviation. With v
     the total variance of the living features, W minimises ‖Y − X W‖² + penalty · v · ‖W‖², and
     those with the least ‖W_j‖ go, so that their number falls geometrically to 5. A feature ranks by
-    how long it lasted. The noisier the outcome, the larger the default penalty.
+    how long it lasted. The noisier the outcome, the larger the default penalty. With over 10
+    features alive, a penalty above 3 eases towards 3 as the root of their number.
     """
 
     penalty: Positive | None = None
@@ -37,7 +39,8 @@ class RidgeRFE(Selector):
     takes_sparse = uses_covariates = True
 
     def _rules(self, problem: Problem) -> dict[str, Any]:
-        return {"penalty": PENALTIES[problem.outcome.name]}
+        kind = "two classes" if problem.n_outputs == 2 else problem.outcome.name
+        return {"penalty": PENALTIES[kind]}
 
     def _rank(self, problem: Problem) -> Ranking:
         assert self.penalty
@@ -50,10 +53,15 @@ class RidgeRFE(Selector):
         counts = np.geomspace(d, min(d, LAST_FEATURES), self.rounds + 1).round().astype(int)
         for m in np.unique(counts)[::-1]:
             alive = alive[:m]
-            W = system.weights(alive, self.penalty * (variances[alive].sum() or 1))
+            W = system.weights(alive, _eased(self.penalty, m) * (variances[alive].sum() or 1))
             alive = alive[np.argsort(-np.linalg.norm(W, axis=1), kind="stable")]
             places[alive] = np.arange(m)
         return Ranking(d - places)
+
+
+def _eased(penalty: float, m: int) -> float:
+    """A large penalty steadies a small panel, but would fill a large one with near-copies."""
+    return min(penalty, max(penalty * (FULL_PENALTY_UP_TO / m) ** 0.5, LEAST_EASED_PENALTY))
 
 
 class Ridge:

@@ -79,12 +79,14 @@ def test_it_is_a_scikit_learn_estimator():
 
 
 @pytest.mark.parametrize("shape", [(15, 60), (90, 20)])
-def test_ridge_elimination_equals_a_loop_over_scikit_learns_ridge(shape):
+@pytest.mark.parametrize("penalty", [0.1, 3, 6])
+def test_ridge_elimination_equals_a_loop_over_scikit_learns_ridge(shape, penalty):
     task = problem(*shape)
     alive, fallen = list(range(shape[1])), []
     for m in np.geomspace(shape[1], 5, 5).round().astype(int):
         alive, fallen = alive[:m], alive[m:] + fallen
-        W = Ridge(alpha=3 * m).fit(task.X[:, alive].astype(float), np.eye(3)[task.y]).coef_
+        eased = np.clip(penalty * np.sqrt(10 / m), 3, penalty) if penalty > 3 else penalty
+        W = Ridge(alpha=eased * m).fit(task.X[:, alive].astype(float), np.eye(3)[task.y]).coef_
         alive = [alive[j] for j in np.argsort(-np.linalg.norm(W, axis=0))]
-    (ranking,) = RidgeRFE(rounds=4, penalty=3, moderation=0)._rank_all([task])
+    (ranking,) = RidgeRFE(rounds=4, penalty=penalty, moderation=0)._rank_all([task])
     assert list(ranking.order(task)[0]) == alive + fallen
