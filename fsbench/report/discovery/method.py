@@ -19,7 +19,7 @@ def method_paragraph(found: Findings) -> str:
         if steps
     ]
     rounds = counted(len(procedure.run.splits) // candidates.folds, "round")
-    penalty = procedure.predictor.penalty_for(data.outcome.name, len(found.panel))
+    penalty = procedure.predictor.penalty_for(data.y, len(found.panel))
     parts = [
         summary(data),
         data.credit,
