@@ -14,7 +14,7 @@ from fsbench.outcomes.registry import CLASSES, CONTINUOUS, count_outputs, outcom
 from fsbench.predictors.base import Case, Predictor
 
 COVARIATE_PENALTY = 0.1  # they were not selected, so they need little shrinking
-# The penalty is a · Kᵇ for K features. Many classes share those features, so each needs more weight.
+# The penalty is a · Kᵇ for K features. Many classes share them, so each needs more weight.
 RULES = {
     "two classes": (2.0, 0.5),
     "classes": (1.0, 0.0),
