@@ -10,7 +10,9 @@ from fsbench.analysis.cell_rows import EVALUATE_COLUMNS, cell_rows, repeat_rows
 from fsbench.analysis.outline import Outline
 from fsbench.core.files import is_input, refuse_inputs, write_file
 from fsbench.core.text import csv_text
+from fsbench.report.document import Block
 from fsbench.report.figures.gallery import draw_gallery
+from fsbench.report.figures.saving import Gallery
 from fsbench.report.formats.html import html
 from fsbench.report.formats.latex import PREFACE, latex, latex_tables
 from fsbench.report.formats.markdown import linked_pictures, markdown
@@ -20,7 +22,8 @@ from fsbench.report.papers.bfs_tables import TEST_COLUMNS, front_columns, front_
 from fsbench.report.verdict import Section, verdict
 from fsbench.study.results import Results
 
-ENDINGS = (".csv", ".md", ".tex", ".html", "-repeats.csv", "-shapiro.csv", "-wilcoxon.csv")
+DOCUMENTS = (".md", ".tex", ".html")
+ENDINGS = (*DOCUMENTS, ".csv", "-repeats.csv", "-shapiro.csv", "-wilcoxon.csv")
 FURTHER_DIGITS = 6  # the columns of `evaluate` keep every digit, as that command prints them
 
 
@@ -33,26 +36,33 @@ def build_report(
     words, main = verdict(outline), main_part(outline)
     gallery = draw_gallery(outline, out / name)
     blocks = compose(outline, words, main, gallery, command)
-    texts = {
+    sheets = {
         f"{name}.csv": _cells_csv(results),
-        f"{name}.md": markdown(blocks),
-        f"{name}.tex": latex(blocks),
-        f"{name}.html": html(name, blocks),
         f"{name}-repeats.csv": rows_csv(repeat_rows(results)),
     }
     if results.layout == "bfs":
         for test in front_tests(fronts_of(results)):
-            texts[f"{name}-{test.name}.csv"] = _csv(TEST_COLUMNS, test.rows())
+            sheets[f"{name}-{test.name}.csv"] = _csv(TEST_COLUMNS, test.rows())
+    terminal = [line for table in main.terminal for line in ["", *terminal_lines(table)]][1:]
+    return write_documents(name, blocks, sheets, gallery, out), verdict_lines(words), terminal
+
+
+def write_documents(
+    name: str, blocks: Sequence[Block], sheets: Mapping[str, str], gallery: Gallery, out: Path
+) -> list[Path]:
+    """The report in each format, each table for LaTeX, and the CSV texts in `sheets`."""
+    texts = {
+        f"{name}.html": html(name, blocks),
+        f"{name}.md": markdown(blocks),
+        f"{name}.tex": latex(blocks),
+        **sheets,
+    }
     texts |= {f"{name}/{label}.tex": text for label, text in latex_tables(name, blocks).items()}
-    _remove_stale(out, name, [*gallery.files, *(out / file for file in texts)])
+    files = [*(out / file_name for file_name in texts), *gallery.files]
+    _remove_stale(out, name, files)
     for file_name, text in texts.items():
         write_file(out / file_name, text)
-    terminal = [line for table in main.terminal for line in ["", *terminal_lines(table)]][1:]
-    return (
-        [*(out / file_name for file_name in texts), *gallery.files],
-        verdict_lines(words),
-        terminal,
-    )
+    return files
 
 
 def verdict_lines(sections: Sequence[Section]) -> list[str]:

@@ -31,7 +31,7 @@ class MainPart:
 
 def main_part(outline: Outline) -> MainPart:
     match outline.results.layout:
-        case "comparison" | "arena":
+        case "comparison":
             return _comparison(outline)
         case "bfs":
             return _bfs(outline)

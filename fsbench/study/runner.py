@@ -105,6 +105,15 @@ class Runner:
             for (run, *_), scores in zip(scorings, found, strict=True)
         ]
 
+    def has_fits(self, spec: RunSpec) -> bool:
+        """Whether every selection of the run is stored."""
+        jobs = (
+            self._selection_job(spec, repeat, fitted_size(spec, cut))
+            for cut in spec.cuts
+            for repeat in range(spec.repeats)
+        )
+        return all(self.store.path(job.inputs.kind, job.inputs.key).exists() for job in jobs)
+
     def _stored(self, job: Job) -> Record[Any, Any] | None:
         raw = self.store.read(job.inputs.kind, job.inputs.key)
         return Record.parse(raw) if raw else None

@@ -85,6 +85,7 @@ class Study(Spec):
     plant: Count | None = None
     signal: Literal["linear", "nonlinear"] = "linear"
     strength: Annotated[float, Field(gt=0, le=1)] = 0.75
+    kinds: dict[str, Names] = {}  # of data; the arena layout ranks within each
 
 
 def make_study(fields: dict[str, Any], origin: str = "") -> Study:

@@ -1,7 +1,8 @@
 """The commands that end in a report: compare, run and plot."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -17,7 +18,9 @@ from fsbench.study.pools.resources import Resources
 from fsbench.study.second_cohort import SecondCohort
 
 if TYPE_CHECKING:
+    from fsbench.report.write import Written
     from fsbench.study.results import Results
+    from fsbench.study.spec import Study
 
 
 @app.command()
@@ -80,7 +83,7 @@ def compare(
 def run(
     *,
     study: Annotated[
-        str, typer.Argument(metavar="STUDY", help="A TOML file, or table1, table4, table5, bfs…")
+        str, typer.Argument(metavar="STUDY", help="A TOML file, or arena, table4, table5, bfs…")
     ],
     method: options.Methods = None,
     data: options.DataSets = None,
@@ -95,35 +98,64 @@ def run(
 ) -> None:
     """Run a study file or a built-in study, and write its report.
 
-    Each option replaces the study's own value.
+    Each option replaces the study's own value, except that in the arena --method adds newcomers.
     """
     from fsbench.study.session import run_study
     from fsbench.study.study_files import narrowed, read_study
 
     require_folder(out)
-    base = narrowed(read_study(study), listed(data), listed(method), protocol.repeats)
+    stated = read_study(study)
+    is_arena = stated.layout == "arena"
+    base = narrowed(stated, listed(data), [] if is_arena else listed(method), protocol.repeats)
     chosen = protocol.study(
         base, top=listed(top), classifiers=listed(classifier), reference=reference, margin=margin
     )
-    _report(run_study(chosen, where), out, format)
+    if is_arena:
+        _arena(chosen, listed(method), where, out, format)
+    else:
+        _report(run_study(chosen, where), out, format)
+
+
+def _arena(study: "Study", newcomers: list[str], where: Resources, out: Path, format: str) -> None:
+    from fsbench.analysis.leaderboard import outcome_boards
+    from fsbench.commands.arena import run_arena
+    from fsbench.report.arena.rows import leaderboard_rows
+    from fsbench.report.arena.write import write_arena
+
+    arena = run_arena(study, newcomers, where)
+    if boards := outcome_boards(arena):
+        written = write_arena(arena, boards, out, command_line())
+        _print(written, lambda: leaderboard_rows(boards[0]), out, format)
+    # A selector for classes alone is expected to fail on the smaller boards.
+    decisive = boards[0].entrants if boards else arena.entrants
+    _raise_first([(each.label, each.data, each.failure) for each in decisive if each.failure])
 
 
 def _report(results: "Results", out: Path, format: str) -> None:
     from fsbench.report.write import write_report
 
-    written = write_report(results, out, command_line())
+    def rows() -> list[dict[str, Any]]:
+        from fsbench.analysis.cell_rows import cell_rows
+
+        return cell_rows(results)
+
+    _print(write_report(results, out, command_line()), rows, out, format)
+    _raise_first([(r.label, r.data.name, str(r.failure)) for r in results.runs if r.failure])
+
+
+def _print(written: "Written", rows: Callable[[], list[Any]], out: Path, format: str) -> None:
     if format == "table":
         typer.echo("\n".join([*written.terminal, "", *written.verdict]))
     else:
-        from fsbench.analysis.cell_rows import cell_rows
-
-        show(cell_rows(results), format)
+        show(rows(), format)
     say(f"Wrote {', '.join(str(file) for file in written.files if file.parent == out)}")
-    if failed := [run for run in results.runs if run.failure]:
-        more = f" ({len(failed) - 1} more runs failed; see the report.)" * (len(failed) > 1)
-        raise RunError(
-            f"{failed[0].label} failed on {failed[0].data.name}: {failed[0].failure}{more}"
-        )
+
+
+def _raise_first(failures: list[tuple[str, str, str]]) -> None:
+    if failures:
+        label, data, why = failures[0]
+        more = f" ({len(failures) - 1} more runs failed; see the report.)" * (len(failures) > 1)
+        raise RunError(f"{label} failed on {data}: {why}{more}")
 
 
 @app.command()
