@@ -1,0 +1,170 @@
+import csv
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from fsbench.analysis.leaderboard import outcome_boards
+from fsbench.commands.arena import run_arena
+from fsbench.predictors.linear import Linear
+from fsbench.selectors.registry import BUILT_IN, built_in
+from fsbench.study.arena import shipped
+from fsbench.study.arena.shipped import read_shipped, revisions, shipped_text
+from fsbench.study.pools.resources import Resources
+from fsbench.study.spec import make_study
+from fsbench.study.study_files import narrowed, read_study
+from tests.helpers import cohort_of, planted, stored, write_cohort, write_csv
+
+HERE = Resources("cpu", 1)
+REGENERATE = "run `python -m benchmarks.arena`"
+NEWCOMERS = """
+from sklearn.feature_selection import f_classif
+
+def twin(X, y):
+    if y.dtype.kind != "i":
+        raise ValueError("classes only")
+    return f_classif(X, y)
+
+def fussy(X, y):
+    assert X.shape[1] != 21, "not this one"
+    return f_classif(X, y)
+"""
+STUDY = """
+layout = "arena"
+data = [{data}, {{path = "m.csv", target = "level", outcome = "continuous"}}]
+methods = ["anova", "mrmr", "variance"]
+baselines = false
+top = [2, 4]
+classifiers = ["linear"]
+repeats = 2
+kinds = {{ First = "s0", Others = ["s1", "s2"] }}
+"""
+
+
+def cells_of(arena):
+    return [cell for each in arena.entrants for cell in each.cells.values()]
+
+
+@pytest.fixture
+def league(tmp_path, monkeypatch):
+    """A small arena with shipped scores of its own, and an empty store."""
+    for at in range(3):
+        write_csv(tmp_path / f"s{at}.csv", *planted(40, 20 + at, shift=0.9, seed=at))
+    write_cohort(tmp_path / "m.csv", *cohort_of("continuous", 40, 20))
+    data = ", ".join(f'{{path = "s{at}.csv", target = "group"}}' for at in range(3))
+    (tmp_path / "league.toml").write_text(STUDY.format(data=data))
+    (tmp_path / "newcomers.py").write_text(NEWCOMERS)
+    study = read_study(str(tmp_path / "league.toml"))
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("FSBENCH_HOME", str(tmp_path / "maker"))
+        text = shipped_text(cells_of(run_arena(study, [], HERE, {})))
+    monkeypatch.setattr(shipped, "SCORES", tmp_path / "scores.json")
+    shipped.SCORES.write_text(text)
+    return study
+
+
+def test_only_the_newcomer_is_computed_and_it_ties_with_its_twin(league, cli, home):
+    finished = cli("run league.toml --method newcomers:twin --jobs 1")
+    assert len(stored(home)) == 3 * 2
+    with Path("results/league-leaderboard.csv").open() as file:
+        rows = {row.pop("method"): row for row in csv.DictReader(file)}
+    header = "mean_rank,gap,gap_low,gap_high,sets,stability,seconds"
+    assert ",".join(rows["anova"]) == header
+    assert rows["newcomers:twin"] | {"seconds": ""} == rows["anova"] | {"seconds": ""}
+    ranks = [float(row["mean_rank"]) for row in rows.values()]
+    assert ranks == sorted(ranks)
+    assert "newcomers:twin failed on m" in finished.out  # which is no error: it is for classes
+    assert max(map(len, finished.out.splitlines())) <= 80
+    assert "By kind of data" in Path("results/league.md").read_text()
+
+
+def test_the_leaderboard_agrees_with_scipy(league, home):
+    arena = run_arena(league, [], HERE)
+    assert not stored(home)
+    labels = ["anova", "mrmr", "variance"]
+    means = {(c.data, c.top, c.method): np.mean(c.scores).round(6) for c in cells_of(arena)}
+    table = np.array([[[means[f"s{s}", k, m] for m in labels] for k in (2, 4)] for s in range(3)])
+    ranks = stats.rankdata(-table, axis=2).mean(axis=(0, 1))
+    board = outcome_boards(arena)[0]
+    for at, label in list(enumerate(labels))[1:]:
+        test = stats.ttest_rel(table[..., at].mean(axis=1), table[..., 0].mean(axis=1))
+        place = board.place_of(label)
+        assert place.mean_rank == pytest.approx(ranks[at])
+        assert (place.gap.low, place.gap.high) == pytest.approx(test.confidence_interval())
+
+
+def test_a_failure_ranks_last_and_is_an_error(league, cli):
+    finished = cli("run league.toml --method newcomers:fussy --jobs 1 --format csv", status=1)
+    rows = {row["method"]: row for row in finished.rows}
+    assert rows["newcomers:fussy"]["sets"] == "2"
+    assert float(rows["newcomers:fussy"]["mean_rank"]) > float(rows["anova"]["mean_rank"])
+    assert "not this one" in finished.err
+
+
+def test_a_stale_score_is_never_used(league, tmp_path, monkeypatch):
+    def fresh(study):
+        entrants = run_arena(study, [], HERE).entrants
+        return {(each.data, each.label) for each in entrants if not each.is_shipped}
+
+    study = league.model_copy(update={"data": league.data[:2]})
+    everything = {(data, each.name) for data in ("s0", "s1") for each in study.methods}
+    assert fresh(study) == set()
+    for change in ({"seed": 1}, {"prepare": ("log",)}, {"set": {"linear.penalty": 2}}):
+        assert fresh(study.model_copy(update=change)) == everything
+    changed = study.model_copy(update={"set": {"criterion": "difference"}})
+    assert {label for _, label in fresh(changed)} == {"mrmr (criterion=difference)"}
+    write_csv(tmp_path / "s0.csv", *planted(40, 20, seed=9))
+    assert fresh(study) == {pair for pair in everything if pair[0] == "s0"}
+    monkeypatch.setattr(Linear, "revision", 99)
+    assert fresh(study) == everything
+
+
+def test_beside_a_newcomer_a_stale_rival_is_left_out_until_it_is_stored(league):
+    cells = {key: cell for key, cell in read_shipped().items() if cell.method != "mrmr"}
+
+    def ranked():
+        board = outcome_boards(run_arena(league, ["relieff"], HERE, cells))[0]
+        return {place.label for place in board.places}
+
+    with pytest.warns(UserWarning, match="Left out: 4 runs, of 'mrmr'"):
+        assert ranked() == {"anova", "variance", "relieff"}
+    run_arena(league, [], HERE, cells)
+    assert "mrmr" in ranked()
+
+
+def test_settings_go_to_the_newcomer_alone(league):
+    study = league.model_copy(update={"set": {"criterion": "difference"}})
+    entrants = run_arena(study, ["mrmr"], HERE).entrants
+    assert {(e.label, e.is_new, e.is_shipped) for e in entrants if "mrmr" in e.label} == {
+        ("mrmr", False, True),
+        ("mrmr (criterion=difference)", True, False),
+    }
+
+
+def test_the_shipped_scores_are_of_every_selector_at_its_present_revision():
+    study, cells = read_study("arena"), read_shipped().values()
+    assert {method.name for method in study.methods} == BUILT_IN.keys() - {"all"}
+    assert {(cell.method, cell.revision) for cell in cells} == {
+        (method.name, revisions(built_in(method.name).revision, [Linear.revision]))
+        for method in study.methods
+    }, REGENERATE
+    assert {cell.data for cell in cells} == {data.path for data in study.data}
+    assert json.loads(shipped_text(cells)) == json.loads(shipped.SCORES.read_bytes())
+
+
+def test_a_sample_of_the_shipped_scores_is_recomputed(shared, monkeypatch):
+    """A set of counts is among them, since no key covers what `--prepare auto` does."""
+    monkeypatch.setenv("FSBENCH_MIRROR", str(shared / "data"))
+    sets, arena = ["GLIOMA", "kostic", "riboflavin"], read_study("arena")
+    field = run_arena(make_study(narrowed(arena, sets, [], None)), ["anova"], HERE)
+    assert all(each.is_shipped for each in field.entrants), REGENERATE
+    sample = make_study(narrowed(arena, sets, ["anova", "ridge-rfe"], None))
+    cells, known = cells_of(run_arena(sample, [], HERE, {})), read_shipped()
+    assert len(cells) == 3 * 2 * 3
+    for cell in cells:
+        assert cell.scores == pytest.approx(known[cell.key].scores, abs=1e-4), REGENERATE
+        rest = {"scores": (), "seconds": 0, "made_by": ""}
+        assert replace(cell, **rest) == replace(known[cell.key], **rest)
