@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fsbench.commands.compare_arrays import compare
     from fsbench.data.loading import load
     from fsbench.models.linear_model import load_model
     from fsbench.selectors.bfs.selector import BFS
@@ -12,13 +13,14 @@ if TYPE_CHECKING:
     from fsbench.selectors.sieve.selector import Sieve
 
 __version__ = "0.2.0"
-__all__ = ["BFS", "SABCE", "Quorum", "Sieve", "load", "load_model"]
+__all__ = ["BFS", "SABCE", "Quorum", "Sieve", "compare", "load", "load_model"]
 
 _HOMES = {
     "BFS": "fsbench.selectors.bfs.selector",
     "Quorum": "fsbench.selectors.quorum.selector",
     "SABCE": "fsbench.selectors.sabce.selector",
     "Sieve": "fsbench.selectors.sieve.selector",
+    "compare": "fsbench.commands.compare_arrays",
     "load": "fsbench.data.loading",
     "load_model": "fsbench.models.linear_model",
 }

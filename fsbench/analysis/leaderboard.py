@@ -16,7 +16,6 @@ from fsbench.core.text import folded
 from fsbench.outcomes.base import Metric
 from fsbench.outcomes.registry import EVERY_OUTCOME, metric_named
 from fsbench.study.arena.entrants import Arena, Entrant
-from fsbench.study.cuts import RANDOM
 
 TIED_DECIMALS = 6  # shipped scores are rounded, so equal means may differ beyond this
 
@@ -91,6 +90,8 @@ class Board:
         return finite_mean(self.merits[label] - self.merits[other], axis=1)
 
     def gap(self, label: str, other: str) -> Estimate:
+        if label == other:
+            return Estimate(0.0, 0.0, 0.0)
         gaps = _finite(self.gaps(label, other))
         return corrected_mean(gaps, 0) if len(gaps) else Estimate(math.nan)
 
@@ -110,7 +111,7 @@ class Board:
                     label,
                     1 + int((ranks < rank).sum()),
                     rank,
-                    leads.get(label, Estimate(0.0 if label == self.reference else math.nan)),
+                    leads.get(label, self.gap(label, self.reference)),
                     sum(bool(each.cells) for each in row),
                     float(finite_mean(np.array([cell.stability for cell in cells]))),
                     float(np.median([cell.seconds for cell in cells])),
@@ -125,7 +126,7 @@ class Board:
         """The selectors are one family of tests, and the random control is tested alone."""
         gaps = {label: _finite(self.gaps(label, self.reference)) for label in self.rows}
         gaps = {label: g for label, g in gaps.items() if len(g) and label != self.reference}
-        control = {label: gaps.pop(label) for label in [RANDOM] if label in gaps}
+        control = {label: gaps.pop(label) for label in list(gaps) if self.rows[label][0].is_random}
         return across_sets(gaps) | across_sets(control)
 
 

@@ -9,7 +9,6 @@ from fsbench.core.progress import log
 from fsbench.core.wording import counted, listed
 from fsbench.study.arena.entrants import Arena, Entrant, plan_arena
 from fsbench.study.arena.shipped import Measured, cell_key, read_shipped, revisions
-from fsbench.study.cuts import RANDOM
 from fsbench.study.pools.resources import Resources
 from fsbench.study.results import Run
 from fsbench.study.runner import Runner
@@ -45,7 +44,7 @@ def _worth_the_wait(missing: Sequence[Entrant], reference: str, runner: Runner) 
     left_out = [
         each
         for each in missing
-        if not each.is_new and each.label not in (reference, RANDOM)
+        if not each.is_new and not each.is_random and each.label != reference
         if not runner.has_fits(each.spec)
     ]
     if left_out:

@@ -61,10 +61,12 @@ def compare(
     """
     specs, described = _methods(methods)
     predictors = _labelled(classifiers, "classifier")
-    fields = {"methods": specs, "top": top, "repeats": repeats, "seed": seed, "prepare": prepare}
-    fields |= {"classifiers": [each for _, each in predictors if isinstance(each, str)]}
-    fields |= {"metric": metric, "train_share": train_share, "baselines": baselines}
-    study = make_study(fields | {"set": set or {}})
+    names = [each for _, each in predictors if isinstance(each, str)]
+    study = make_study(
+        {"methods": specs, "classifiers": names, "baselines": baselines, "set": set or {}}
+        | {"top": top, "repeats": repeats, "seed": seed, "train_share": train_share}
+        | {"prepare": prepare, "metric": metric}
+    )
     settings, data = method_settings(study, described), given_dataset(X, y, groups, outcome)
     introduce(data)
     own = tuple(_predictor(label, each) for label, each in predictors if not isinstance(each, str))

@@ -87,7 +87,7 @@ class Plugin:
     def revision(self) -> str:
         if self.given is None:
             return digest_files(self.files)
-        from joblib.externals import cloudpickle
+        import cloudpickle
 
         return digest(digest_files(self.files), cloudpickle.dumps(self.given).hex())
 

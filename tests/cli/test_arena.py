@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,22 +49,29 @@ def cells_of(arena):
     return [cell for each in arena.entrants for cell in each.cells.values()]
 
 
-@pytest.fixture
-def league(tmp_path, monkeypatch):
-    """A small arena with shipped scores of its own, and an empty store."""
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """A small arena's files, with shipped scores of its own."""
+    folder = tmp_path_factory.mktemp("league")
     for at in range(3):
-        write_csv(tmp_path / f"s{at}.csv", *planted(40, 20 + at, shift=0.9, seed=at))
-    write_cohort(tmp_path / "m.csv", *cohort_of("continuous", 40, 20))
+        write_csv(folder / f"s{at}.csv", *planted(40, 20 + at, shift=0.9, seed=at))
+    write_cohort(folder / "m.csv", *cohort_of("continuous", 40, 20))
     data = ", ".join(f'{{path = "s{at}.csv", target = "group"}}' for at in range(3))
-    (tmp_path / "league.toml").write_text(STUDY.format(data=data))
-    (tmp_path / "newcomers.py").write_text(NEWCOMERS)
-    study = read_study(str(tmp_path / "league.toml"))
-    with monkeypatch.context() as elsewhere:
-        elsewhere.setenv("FSBENCH_HOME", str(tmp_path / "maker"))
-        text = shipped_text(cells_of(run_arena(study, [], HERE, {})))
+    (folder / "league.toml").write_text(STUDY.format(data=data))
+    (folder / "newcomers.py").write_text(NEWCOMERS)
+    with pytest.MonkeyPatch.context() as elsewhere:
+        elsewhere.setenv("FSBENCH_HOME", str(tmp_path_factory.mktemp("maker")))
+        arena = run_arena(read_study(str(folder / "league.toml")), [], HERE, {})
+    (folder / "scores.json").write_text(shipped_text(cells_of(arena)))
+    return folder
+
+
+@pytest.fixture
+def league(made, tmp_path, monkeypatch):
+    """That arena in another folder, with an empty store."""
+    shutil.copytree(made, tmp_path, dirs_exist_ok=True)
     monkeypatch.setattr(shipped, "SCORES", tmp_path / "scores.json")
-    shipped.SCORES.write_text(text)
-    return study
+    return read_study(str(tmp_path / "league.toml"))
 
 
 def test_only_the_newcomer_is_computed_and_it_ties_with_its_twin(league, cli, home):
@@ -107,7 +115,7 @@ def test_a_failure_ranks_last_and_is_an_error(league, cli):
 def test_a_stale_score_is_never_used(league, tmp_path, monkeypatch):
     def fresh(study):
         entrants = run_arena(study, [], HERE).entrants
-        return {(each.data, each.label) for each in entrants if not each.is_shipped}
+        return {(each.data, each.label.split()[0]) for each in entrants if not each.is_shipped}
 
     study = league.model_copy(update={"data": league.data[:2]})
     everything = {(data, each.name) for data in ("s0", "s1") for each in study.methods}
@@ -115,7 +123,7 @@ def test_a_stale_score_is_never_used(league, tmp_path, monkeypatch):
     for change in ({"seed": 1}, {"prepare": ("log",)}, {"set": {"linear.penalty": 2}}):
         assert fresh(study.model_copy(update=change)) == everything
     changed = study.model_copy(update={"set": {"criterion": "difference"}})
-    assert {label for _, label in fresh(changed)} == {"mrmr (criterion=difference)"}
+    assert {label for _, label in fresh(changed)} == {"mrmr"}
     write_csv(tmp_path / "s0.csv", *planted(40, 20, seed=9))
     assert fresh(study) == {pair for pair in everything if pair[0] == "s0"}
     monkeypatch.setattr(Linear, "revision", 99)

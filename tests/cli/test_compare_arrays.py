@@ -22,11 +22,12 @@ def test_every_form_of_a_table_scores_as_its_file_does(cli, tmp_path):
     X, y = planted(shift=0.8)
     X = X.round(4)
     write_csv(tmp_path / "t.csv", X, y)
-    cli(
+    printed = cli(
         "evaluate --data t.csv --target group --method anova --top 3 --classifier linear "
         "--repeats 2 --format csv"
     )
     frame, from_file = pd.read_csv("t.csv"), compare("t.csv", "group", "anova")
+    assert from_file["score"].mean() == pytest.approx(float(printed.rows[0]["score"]))
     for table in (
         compare(X, y, "anova"),
         compare(scipy.sparse.csc_matrix(X), list(y), "anova"),
@@ -78,7 +79,8 @@ def test_groups_stay_on_one_side():
     subject = np.repeat(np.arange(40), 5)
     X, y = rng.normal(size=(40, 10))[subject], (np.arange(40) % 2)[subject]
     nearest = partial(compare, X, y, "anova", classifiers=KNeighborsClassifier(1))
-    assert nearest()["score"].mean() > 0.95
+    with pytest.warns(UserWarning, match="duplicate rows"):
+        assert nearest()["score"].mean() > 0.95
     assert nearest(groups=subject)["score"].mean() < 0.8
 
 
@@ -106,5 +108,5 @@ def test_bad_input_is_explained(arguments, message):
 
 
 def test_a_failing_method_raises():
-    with pytest.raises(RuntimeError, match="Ours failed.*shape"):
+    with pytest.raises(RuntimeError, match=r"Ours failed.*shape"):
         compare(X, Y, {"Ours": lambda X, y: [1, 2]})

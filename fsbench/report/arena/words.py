@@ -12,7 +12,7 @@ from fsbench.report.methods_text import preparation_sentence
 from fsbench.report.phrases import difference, listing, number, score_span, sentence
 from fsbench.report.verdict import Section
 from fsbench.study.arena.entrants import Arena, Entrant
-from fsbench.study.cuts import RANDOM, RANDOM_PANELS
+from fsbench.study.cuts import RANDOM_PANELS
 
 MOST_NAMED = 6
 
@@ -38,7 +38,7 @@ def _field(main: Board, others: Sequence[Board]) -> list[str]:
     best, lines = main.places[0], []
     lead = f", and {_against(main, best.gap, main.reference)}" * (best.label != main.reference)
     lines.append(f"{best.label} has the best mean rank, {best.mean_rank:.1f}{lead}.")
-    differing = [place for place in main.places if place.differs and place.label != RANDOM]
+    differing = [place for place in main.places if place.differs]
     for word, sign in (("Ahead of", 1), ("Behind", -1)):
         if names := [place.label for place in differing if sign * place.gap.value > 0]:
             lines.append(f"{word} {main.reference}, after adjustment: {listing(names)}.")

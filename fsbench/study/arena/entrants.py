@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from fsbench.core.errors import unknown
 from fsbench.core.text import folded
 from fsbench.study.arena.shipped import Measured
-from fsbench.study.cuts import Top
+from fsbench.study.cuts import RANDOM, Top
 from fsbench.study.parameters import BASELINES, Setting, flattened, method_settings
 from fsbench.study.plan import load_subjects, plan_runs
 from fsbench.study.run_spec import RunSpec, Subject
@@ -27,6 +27,10 @@ class Entrant:
     @property
     def data(self) -> str:
         return self.spec.subject.data.name
+
+    @property
+    def is_random(self) -> bool:
+        return self.spec.selector.method.name == RANDOM
 
 
 @dataclass(frozen=True)
@@ -58,10 +62,15 @@ def plan_arena(study: Study, newcomers: Sequence[str], device: str = "cpu") -> A
     entrants = [each for setting in settings for each in _entrants(own, subjects, setting, device)]
     for setting in new:
         entrants = _joined(entrants, _entrants(study, subjects, setting, device))
-    labels = {folded(each.label): each.label for each in entrants}
-    if folded(reference) not in labels:
-        raise unknown("reference", reference, labels.values())
-    return Arena(study, entrants, labels[folded(reference)], not_run)
+    return Arena(study, entrants, _label_of(reference, entrants), not_run)
+
+
+def _label_of(name: str, entrants: Sequence[Entrant]) -> str:
+    """Of several settings of the method, the plainest."""
+    names = {each.label: (each.label, each.spec.selector.method.name) for each in entrants}
+    if not (found := [label for label, both in names.items() if folded(name) in map(folded, both)]):
+        raise unknown("reference", name, names)
+    return min(found, key=len)
 
 
 def _entrants(
