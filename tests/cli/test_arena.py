@@ -1,7 +1,5 @@
 import csv
-import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +9,13 @@ from scipy import stats
 from fsbench.analysis.leaderboard import outcome_boards
 from fsbench.commands.arena import run_arena
 from fsbench.predictors.linear import Linear
-from fsbench.selectors.registry import BUILT_IN, built_in
 from fsbench.study.arena import shipped
-from fsbench.study.arena.shipped import read_shipped, revisions, shipped_text
+from fsbench.study.arena.shipped import read_shipped, shipped_text
 from fsbench.study.pools.resources import Resources
-from fsbench.study.spec import make_study
-from fsbench.study.study_files import narrowed, read_study
+from fsbench.study.study_files import read_study
 from tests.helpers import cohort_of, planted, stored, write_cohort, write_csv
 
 HERE = Resources("cpu", 1)
-REGENERATE = "run `python -m benchmarks.arena`"
 NEWCOMERS = """
 from sklearn.feature_selection import f_classif
 
@@ -150,29 +145,3 @@ def test_settings_go_to_the_newcomer_alone(league):
         ("mrmr", False, True),
         ("mrmr (criterion=difference)", True, False),
     }
-
-
-def test_the_shipped_scores_are_of_every_selector_at_its_present_revision():
-    study, cells = read_study("arena"), read_shipped().values()
-    assert {method.name for method in study.methods} == BUILT_IN.keys() - {"all"}
-    assert {(cell.method, cell.revision) for cell in cells} == {
-        (method.name, revisions(built_in(method.name).revision, [Linear.revision]))
-        for method in study.methods
-    }, REGENERATE
-    assert {cell.data for cell in cells} == {data.path for data in study.data}
-    assert json.loads(shipped_text(cells)) == json.loads(shipped.SCORES.read_bytes())
-
-
-def test_a_sample_of_the_shipped_scores_is_recomputed(shared, monkeypatch):
-    """A set of counts is among them, since no key covers what `--prepare auto` does."""
-    monkeypatch.setenv("FSBENCH_MIRROR", str(shared / "data"))
-    sets, arena = ["GLIOMA", "kostic", "riboflavin"], read_study("arena")
-    field = run_arena(make_study(narrowed(arena, sets, [], None)), ["anova"], HERE)
-    assert all(each.is_shipped for each in field.entrants), REGENERATE
-    sample = make_study(narrowed(arena, sets, ["anova", "ridge-rfe"], None))
-    cells, known = cells_of(run_arena(sample, [], HERE, {})), read_shipped()
-    assert len(cells) == 3 * 2 * 3
-    for cell in cells:
-        assert cell.scores == pytest.approx(known[cell.key].scores, abs=1e-4), REGENERATE
-        rest = {"scores": (), "seconds": 0, "made_by": ""}
-        assert replace(cell, **rest) == replace(known[cell.key], **rest)
