@@ -52,9 +52,10 @@ def write_documents(
 ) -> list[Path]:
     """The report in each format, each table for LaTeX, and the CSV texts in `sheets`."""
     texts = {
-        f"{name}.html": html(name, blocks),
+        f"{name}.csv": sheets[f"{name}.csv"],
         f"{name}.md": markdown(blocks),
         f"{name}.tex": latex(blocks),
+        f"{name}.html": html(name, blocks),
         **sheets,
     }
     texts |= {f"{name}/{label}.tex": text for label, text in latex_tables(name, blocks).items()}
