@@ -8,6 +8,7 @@ AUTHORS_PACKAGES := stg==0.1.2 lassonet==0.0.21 six sortedcontainers tqdm skglm=
 	ipss==1.1.13
 
 BIN := $(VENV)/bin
+USABLE := $(VENV)/.usable
 READY := $(VENV)/.installed
 ON_DEVICE := $(if $(DEVICE),--device $(DEVICE))
 NARROWED := $(if $(REPEATS),--repeats $(REPEATS)) $(if $(DATA),--data $(DATA)) $(ON_DEVICE)
@@ -18,14 +19,20 @@ PLOT := $(BIN)/fsbench plot
 
 install: $(READY)
 
-$(READY): pyproject.toml
+# fsbench alone; the tools that the tests need are a step of their own.
+$(USABLE): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet '$(TORCH)'
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(READY): $(USABLE)
 	$(BIN)/pip install --quiet --editable '.[cluster,dev]'
 	touch $@
 
-demo: $(READY)
+demo: $(USABLE)
 	$(BIN)/fsbench run demo --out demo
+	$(BIN)/fsbench discover --data breast_cancer --max-size 10 --out demo
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal --quiet
@@ -39,7 +46,7 @@ lint: $(READY)
 smoke: $(READY)
 	$(BIN)/pytest --quiet -m smoke
 
-table1 table4 table5 bfs: $(READY)
+table1 table4 table5 bfs: $(USABLE)
 	$(strip $(BIN)/fsbench run $@ --out $(OUT) $(NARROWED))
 
 # The SABCE paper's Figures 2 to 8. MU and BOTTLENECK set the size of Figure 3.
@@ -47,7 +54,7 @@ MU ?= 0,0.1,0.3,0.6,1
 BOTTLENECK ?= --set max_rows=2500 --set epochs=200
 DRAW = $(strip --out $(OUT)/figures $(ON_DEVICE)) --name
 
-figures: $(READY)
+figures: $(USABLE)
 	$(PLOT) gates --data ALLAML,Prostate_GE,GLIOMA,MNIST,ISOLET,COIL20 $(DRAW) gates
 	$(PLOT) gates --data COIL20 --sweep lambda1=0.01,0.001,0.0001 $(DRAW) lambda1
 	$(PLOT) gates --data COIL20 --sweep lambda2=0.01,0.001,0.0001 $(DRAW) lambda2

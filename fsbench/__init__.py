@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fsbench.commands.compare_arrays import compare
+    from fsbench.commands.discover_arrays import discover
     from fsbench.data.loading import load
     from fsbench.models.linear_model import load_model
     from fsbench.selectors.bfs.selector import BFS
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from fsbench.selectors.sieve.selector import Sieve
 
 __version__ = "0.2.0"
-__all__ = ["BFS", "SABCE", "Quorum", "Sieve", "compare", "load", "load_model"]
+__all__ = ["BFS", "SABCE", "Quorum", "Sieve", "compare", "discover", "load", "load_model"]
 
 _HOMES = {
     "BFS": "fsbench.selectors.bfs.selector",
@@ -21,6 +22,7 @@ _HOMES = {
     "SABCE": "fsbench.selectors.sabce.selector",
     "Sieve": "fsbench.selectors.sieve.selector",
     "compare": "fsbench.commands.compare_arrays",
+    "discover": "fsbench.commands.discover_arrays",
     "load": "fsbench.data.loading",
     "load_model": "fsbench.models.linear_model",
 }
