@@ -1,0 +1,102 @@
+"""Single trials of `discover`, each judged on rows that it never saw."""
+
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegressionCV
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import fsbench
+from fsbench.commands.discover_arrays import Discovery
+from fsbench.core.matrices import dense
+from fsbench.data.dataset import Dataset
+from fsbench.outcomes.survival import survival_array
+from fsbench.prepare.steps import Preparation
+from fsbench.store.files import Store
+
+ROWS, FEATURES, FRESH_ROWS = 80, 200, 3000
+DRIVERS, CLUSTER = 8, 5
+
+
+def discovered(*args: Any, **options: Any) -> Discovery:
+    """Storing nothing: a study would leave some 200,000 records behind."""
+    with patch.object(Store, "write"):
+        return fsbench.discover(*args, **options)
+
+
+def split_of(data: Dataset, seed: int) -> tuple[Dataset, Dataset]:
+    """60:40, stratified, with no group on both sides."""
+    groups = np.arange(len(data.y)) if data.groups is None else data.groups
+    folds = StratifiedGroupKFold(5, shuffle=True, random_state=seed).split(data.y, data.y, groups)
+    parts = [rows for _, rows in folds]
+    train, test = (np.sort(np.concatenate(own)) for own in (parts[:3], parts[3:]))
+    return data.on_rows(train), data.on_rows(test)
+
+
+def claimed(found: Discovery) -> dict[str, Any]:
+    return {
+        "estimate": found.estimate,
+        "low": found.ci_low,
+        "high": found.ci_high,
+        "has_signal": found.has_signal,
+        "features": len(found.features),
+        "method": found.method,
+    }
+
+
+def held_out(name: str, seed: int) -> dict[str, Any]:
+    train, test = split_of(fsbench.load(name), seed)
+    found = discovered(train, seed=seed)
+    return claimed(found) | {"truth": roc_auc_score(test.y, found.model.predict_proba(test)[:, 1])}
+
+
+def tuned_lasso() -> Pipeline:
+    lasso = LogisticRegressionCV(
+        l1_ratios=(1,),
+        solver="liblinear",
+        scoring="roc_auc",
+        random_state=0,
+        use_legacy_attributes=False,
+    )
+    return make_pipeline(SimpleImputer(), StandardScaler(), lasso)
+
+
+def lasso_held_out(name: str, seed: int) -> dict[str, Any]:
+    """On the values as they are, and as `discover` prepares them."""
+    train, test = split_of(fsbench.load(name), seed)
+    transform = Preparation(("auto",), tuple(train.blocks.values())).fit(train.values)
+    tables = {"lasso": (train.X, test.X)}
+    if any(recipe.named for recipe in transform.recipes):
+        tables["prepared"] = tuple(dense(transform.apply(part.values)) for part in (train, test))
+    row = {}
+    for label, (X, X_test) in tables.items():
+        model = tuned_lasso().fit(X, train.y)
+        row[label] = roc_auc_score(test.y, model.decision_function(X_test))
+        row[f"{label}_features"] = np.count_nonzero(model[-1].coef_)
+    return {"prepared": row["lasso"], "prepared_features": row["lasso_features"]} | row
+
+
+def simulated(kind: str, explained: float, seed: int) -> dict[str, Any]:
+    """Clusters of correlated features, of which a few explain this share of a latent outcome."""
+    rng, n = np.random.default_rng([seed, round(100 * explained)]), ROWS + FRESH_ROWS
+    shared = rng.normal(size=(n, FEATURES // CLUSTER)).repeat(CLUSTER, axis=1)
+    X = (shared + rng.normal(size=(n, FEATURES))) / 2**0.5
+    weights = rng.choice([-1, 1], DRIVERS) * rng.uniform(0.3, 1, DRIVERS)
+    signal = X[:, : DRIVERS * CLUSTER : CLUSTER] @ weights / np.linalg.norm(weights)
+    y = explained**0.5 * signal + (1 - explained) ** 0.5 * rng.normal(size=n)
+    if kind == "classes":
+        y = (y > 0.25).astype(int)
+    elif kind == "survival":
+        time, leaves = np.exp(-y), np.exp(rng.normal(0.7, size=n))
+        y = survival_array(time <= leaves, np.minimum(time, leaves))
+    found = discovered(X[:ROWS], y[:ROWS], outcome=None if kind == "survival" else kind, seed=seed)
+    if kind == "classes":
+        truth = roc_auc_score(y[ROWS:], found.model.predict_proba(X[ROWS:])[:, 1])
+    else:
+        truth = found.model.score(X[ROWS:], y[ROWS:])
+    return claimed(found) | {"truth": truth}
