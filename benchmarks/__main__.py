@@ -21,6 +21,7 @@ PARTS = {
     "workers": "commands.workers",
     "cluster": "commands.cluster",
     "overhead": "commands.overhead",
+    "records": "records.main",
     "loading": "loading.main",
     "authors": "authors.main",  # last: it grows this process, whose peak memory children inherit
 }

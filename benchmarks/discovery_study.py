@@ -4,13 +4,8 @@ Trials are kept in build/, so that the study resumes; delete that folder when th
 """
 
 import argparse
-import json
-import subprocess
-import sys
-import tempfile
 import warnings
 from collections.abc import Callable
-from os import environ
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +20,7 @@ from benchmarks.discovery_trials import (
     held_out,
     lasso_held_out,
     simulated,
+    whole_cohort,
 )
 from benchmarks.timing import markdown
 from fsbench.core.processor import processor_name
@@ -34,22 +30,15 @@ ARENA = (
     *("ALLAML", "Prostate_GE", "chowdary", "gordon", "covid", "ssi"),
     *("gevers", "kostic", "qin2014"),
 )
-WHOLE = {"covid": "", "ssi": "", "ool": "ool_validation", "chop": "rchop"}  # with second cohorts
+WHOLE = {  # with their second cohorts
+    "covid": None,
+    "ssi": None,
+    "ool": "ool_validation",
+    "ool:Proteomics": "ool_validation",
+    "chop": "rchop",
+}
 KINDS = {"classes": "Two classes, AUC", "continuous": "Continuous, R²", "survival": "Survival, C"}
 SPLITS, NOISE_TRIALS, SIGNAL_TRIALS, STRENGTHS = 10, 100, 20, (0.5, 0.85)
-
-
-def whole_cohort(name: str, second: str) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as home:
-        command = [sys.executable, "-m", "fsbench", "discover", "--data", name, "--out", home]
-        command += ["--format", "json", "--jobs", "1", *["--test-data", second] * bool(second)]
-        run = subprocess.run(
-            command, env=environ | {"FSBENCH_HOME": home}, capture_output=True, check=True
-        )
-    found = json.loads(run.stdout)
-    row = {key: found[key] for key in ("metric", "estimate", "has_signal", "method")}
-    row |= {"low": found["ci_low"], "high": found["ci_high"], "features": len(found["features"])}
-    return row | {"truth": found.get("test", {}).get("score")}
 
 
 def quietly(trial: Callable[..., dict[str, Any]], *args: Any) -> dict[str, Any]:
@@ -73,7 +62,7 @@ def run_trials(jobs: int) -> pd.DataFrame:
     kept = Memory("build/discovery", verbose=0).cache
     rows = Parallel(jobs, verbose=1)(delayed(quietly)(kept(f), *args) for _, f, *args in plans)
     return pd.DataFrame(
-        {"part": part, "case": case, "seed": args[-1]} | row
+        {"part": part, "case": case, "seed": 0 if part == "whole" else args[-1]} | row
         for (part, _, case, *args), row in zip(plans, rows, strict=True)
     )
 
@@ -162,7 +151,8 @@ Held-out AUC in per cent.
 
 ## Whole cohorts
 
-One run each of `fsbench discover --data COHORT`, with 95% intervals.
+One run on all rows of each, with 95% intervals. The cytometry of ool's second cohort is shifted,
+which `discover` warns of; `ool:Proteomics` leaves that block out.
 
 {whole_cohorts(parts["whole"])}
 """

@@ -1,5 +1,6 @@
 """Single trials of `discover`, each judged on rows that it never saw."""
 
+from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
@@ -53,6 +54,19 @@ def held_out(name: str, seed: int) -> dict[str, Any]:
     train, test = split_of(fsbench.load(name), seed)
     found = discovered(train, seed=seed)
     return claimed(found) | {"truth": roc_auc_score(test.y, found.model.predict_proba(test)[:, 1])}
+
+
+def whole_cohort(name: str, second: str | None) -> dict[str, Any]:
+    """A name such as ool:Proteomics means one block of that set."""
+    name, _, block = name.partition(":")
+    data = fsbench.load(name)
+    if block:
+        own = [j for j, each in enumerate(data.feature_names) if each.startswith(f"{block}:")]
+        names = [data.feature_names[j] for j in own]
+        data = replace(data, values=data.X[:, own], feature_names=names, blocks={block: len(own)})
+    found, other = discovered(data), fsbench.load(second) if second else None
+    truth = found.model.score(other, other.y) if other else None
+    return claimed(found) | {"metric": found.metric, "truth": truth}
 
 
 def tuned_lasso() -> Pipeline:

@@ -46,8 +46,7 @@ def reading(model: ModelFile) -> str:
     if target.positive is not None:
         result = (
             f"The probability is that of {class_words(target.positive)}, which is predicted where "
-            f"it is at "
-            f"least {target.threshold:.{DIGITS}g}."
+            f"it is at least {target.threshold:.{DIGITS}g}."
         )
     elif target.classes:
         numbered = ", ".join(f"{at} is {name}" for at, name in enumerate(target.classes, 1))

@@ -1,7 +1,8 @@
 """The report of `discover`, which is about the panel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,11 +23,14 @@ from fsbench.report.document import (
     Paragraph,
     Table,
     number_column,
+    shorten,
     text_column,
 )
 from fsbench.report.figures.saving import draw_all
-from fsbench.report.phrases import number, p_value, percent, with_unit
+from fsbench.report.phrases import listing, number, p_value, percent, with_unit
 from fsbench.study.cuts import DEFAULT_FDR
+
+LONGEST_STAND_IN = 28
 
 
 def page_blocks(found: Findings, figures: Path, model_name: str, command: str) -> list[Block]:
@@ -68,6 +72,13 @@ def _panel_table(found: Findings) -> Table:
     def texts(heading: str, key: str) -> list:
         return [text_column(heading, (row[key] for row in rows))] * any(row[key] for row in rows)
 
+    def brief(name: str, row: Mapping[str, Any]) -> str:
+        return name.removeprefix(f"{row['block']}:") if row["block"] else name
+
+    stand_ins = [
+        listing([shorten(brief(name, row), LONGEST_STAND_IN) for name in each.stand_ins], most=3)
+        for each, row in zip(found.model.features, rows, strict=True)
+    ]
     columns = [
         *(
             column
@@ -83,7 +94,7 @@ def _panel_table(found: Findings) -> Table:
             "Quorum q", (p_value(row["q_value"]) + " ✓" * row["passes_fdr"] for row in rows)
         ),
         number_column("Chosen", (f"{row['frequency']:.0%}" for row in rows)),
-        *texts("Stand-ins", "stand_ins"),
+        *[text_column("Stand-ins", stand_ins)] * any(stand_ins),
     ]
     notes = [
         f"The effect is {_effect(found)}"
@@ -96,10 +107,10 @@ def _panel_table(found: Findings) -> Table:
         "The marginal q-value asks whether a feature goes with the outcome at all; quorum's asks "
         f"whether it adds to the others, and ✓ passes a false-discovery rate of {DEFAULT_FDR:g}.",
         "Chosen is the share of the folds whose panel held it. A stand-in correlates with it at "
-        "|r| of 0.8 or more, and could replace it in a new fit. Effects of chosen features "
-        "run high.",
+        "|r| of 0.8 or more, and could replace it in a new fit; the panel's CSV has their whole "
+        "names. Effects of chosen features run high.",
     ]
-    stub = text_column("Feature", (row["feature"] for row in rows))
+    stub = text_column("Feature", (brief(row["feature"], row) for row in rows))
     return Table(
         f"{counted(len(rows), 'feature')}, best first", [stub], columns, notes, is_whole=True
     )

@@ -74,14 +74,9 @@ def score_drawings(found: Findings, sets: Sequence[Predicted]) -> Iterator[Drawi
     if target.positive is not None:
         make, caption = (
             _two_classes,
-            (
-                f"For finding {class_words(target.positive)}. The band holds 95% of bootstrap "
-                f"draws, the dot "
-                f"is the "
-                "model's threshold, and the bars are 95% intervals. Dashes mark guessing, or "
-                "perfect "
-                "calibration."
-            ),
+            f"For finding {class_words(target.positive)}. The band holds 95% of bootstrap draws, "
+            "the dot is the model's threshold, and the bars are 95% intervals. Dashes mark "
+            "guessing, or perfect calibration.",
         )
     elif target.classes:
         make, caption = _confusion, "Where each class's samples went, in % of that class."

@@ -100,7 +100,7 @@ def cautions(found: "Findings") -> Iterator[tuple[str, str]]:
         if np.isnan(inside):
             yield (
                 "the batches cannot be told from the outcome",
-                ("No batch holds more than one outcome, so the panel may only tell batches apart."),
+                "No batch holds more than one outcome, so the panel may only tell batches apart.",
             )
         elif metric.sign * (plain - inside) > (procedure.score.high - procedure.score.low) / 2:
             words = f"within batches, {metric.title} is only {with_unit(inside, metric)}"
@@ -110,42 +110,33 @@ def cautions(found: "Findings") -> Iterator[tuple[str, str]]:
         if np.isfinite(second.value) and procedure.score.is_better_than(second.value, metric):
             yield (
                 "it did worse on the second cohort",
-                (
-                    "The second cohort scored worse than the estimate's interval, so the panel "
-                    "may not "
-                    "carry over to other sites or assays."
-                ),
+                "The second cohort scored worse than the estimate's interval, so the panel may "
+                "not carry over to other sites or assays.",
             )
     unsteady = sum(row["frequency"] < UNSTEADY for row in found.panel)
     if 2 * unsteady >= len(found.panel):
         words = f"{unsteady} of its {counted(len(found.panel), 'feature')}"
         yield (
             f"the panel is unsteady: {words} could be others",
-            (
-                f"The panel is one of several that would do: {words} were chosen in under half of "
-                f"the "
-                "folds, so do not read it as a list of causes."
-            ),
+            f"The panel is one of several that would do: {words} were chosen in under half of "
+            "the folds, so do not read it as a list of causes.",
         )
     if metric.name != "rmse" and procedure.score.high - procedure.score.low > WIDE:
         units = counted(data.units, "sample" if data.groups is None else "group")
         yield (
             f"with {units}, the estimate is rough",
-            (f"With {units} the estimate is rough; go by its interval."),
+            f"With {units} the estimate is rough; go by its interval.",
         )
     if found.validation:
         yield (
             "it holds for samples measured like these",
-            ("The model holds for samples that are collected and measured like these."),
+            "The model holds for samples that are collected and measured like these.",
         )
     else:
         yield (
             "one cohort only; check it on another with --test-data",
-            (
-                "The estimate rests on one cohort; other sites and assays often score lower, so "
-                "check "
-                "it on a second one with --test-data."
-            ),
+            "The estimate rests on one cohort; other sites and assays often score lower, so "
+            "check it on a second one with --test-data.",
         )
 
 
