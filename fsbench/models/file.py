@@ -37,7 +37,7 @@ class Target(Part):
 
 
 class Input(Part):
-    """It adds weights × (its value, kept within its range, − mean) / scale; a gap adds nothing."""
+    """It adds weights × (its value, kept within its limits, − mean) / scale; a gap adds nothing."""
 
     name: str
     mean: float

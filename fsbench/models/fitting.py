@@ -57,12 +57,13 @@ def fit_model(
     if target.positive is not None:
         contrast = np.where(np.array(data.class_names) == target.positive, 1, -1)[:, None]
         weights, intercept = weights @ contrast, intercept @ contrast
-    known = scaler.impute(X)
+    assert fit.lowest is not None and fit.highest is not None  # noqa: PT018
+    limits = (scaler.mean + scaler.deviation * end for end in (fit.lowest, fit.highest))
     names = [*(data.feature_names[column] for column in panel), *data.covariate_names]
     inputs = [
         Input(name=name, mean=mean, scale=scale, lowest=low, highest=high, weights=row.tolist())
         for name, mean, scale, low, high, row in zip(
-            names, scaler.mean, scaler.deviation, known.min(0), known.max(0), weights, strict=True
+            names, scaler.mean, scaler.deviation, *limits, weights, strict=True
         )
     ]
     ends = np.cumsum([recipe.size for recipe in transform.recipes])

@@ -15,7 +15,6 @@ from fsbench.models.file import Feature, ModelFile, StoredBlock
 from fsbench.prepare.steps import Recipe, Step
 
 MOST_PROFILE_MISSING = 0.05  # of a training row's total
-FAR_OUTSIDE = 3  # deviations beyond the training range
 MOST_NAMED = 5
 
 
@@ -146,10 +145,10 @@ def misfits(model: ModelFile, X: np.ndarray) -> Iterator[str]:
 
     if (is_gap := np.isnan(X)).any():
         yield f"Values are missing in {where(is_gap)}; each counts as the training mean."
-    if (is_far := (lowest - FAR_OUTSIDE * scale > X) | (highest + FAR_OUTSIDE * scale < X)).any():
+    if (is_far := (lowest > X) | (highest < X)).any():
         yield (
-            f"Values lie far outside the training range in {where(is_far)}; each counts as that "
-            "range's end. Check their units."
+            f"Values lie far outside the training range in {where(is_far)}; each counts as the "
+            "model's limit. Check their units."
         )
     known = np.flatnonzero(~is_gap[:, : len(model.features)].all(axis=0))
     for message in shifts(mean[known], scale[known], X[:, known], "panel") if len(known) else ():

@@ -12,6 +12,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import fsbench
+from fsbench.predictors.linear import Linear
+from fsbench.prepare.scaling import Scaler
 from fsbench.report.figures.saving import Gallery
 from tests.helpers import DRIVERS, KINDS, cohort_of, planted, write_cohort
 
@@ -153,6 +155,19 @@ def test_rows_of_one_patient_never_vouch_for_each_other():
     options = {"methods": "anova", "max_size": 10}
     assert fsbench.discover(X, patients % 2, **options).estimate > 0.9
     assert not fsbench.discover(X, patients % 2, groups=patients, **options).has_signal
+
+
+@pytest.mark.parametrize("kind", ["continuous", "survival"])
+def test_the_final_model_is_the_predictor_that_was_cross_validated(kind):
+    X, y = cohort_of(kind, n=50, d=20)
+    outcome = None if kind == "survival" else kind
+    found = fsbench.discover(X, y, outcome=outcome, methods="anova", max_size=2)
+    panel = X[:, found.panel["index"]]
+    scaler = Scaler.fit(panel)
+    fit = Linear().fit(scaler.transform(panel).astype(float), y)
+    with pytest.warns(UserWarning, match="far outside|scale"):
+        predictions = found.model.predict(5 * X)
+    assert predictions == pytest.approx(fit.sums(scaler.transform(5 * panel))[:, 0], abs=1e-4)
 
 
 def test_python_gives_a_model_that_takes_frames_and_can_be_saved(tmp_path, undrawn):

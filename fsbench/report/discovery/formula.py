@@ -60,7 +60,7 @@ def reading(model: ModelFile) -> str:
     )
     return (
         "A name in square brackets is that feature's value, and clip(value, low, high) keeps it "
-        f"within the training range. Where a value is missing, its x is 0.{levels} {result}"
+        f"near the training range. Where a value is missing, its x is 0.{levels} {result}"
     )
 
 
