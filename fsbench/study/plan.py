@@ -73,10 +73,10 @@ def subject_of(data: Dataset, source: DataSpec | None, study: Study) -> Subject:
     if study.plant:
         return Subject(data, source, Trials(Shares(1.0), study.seed), study.prepare)
     shares = data.shares
-    if study.train_share is not None:
+    adjusted = (each.train_share for each in study.adjust[::-1] if _covers(each, data.name, ""))
+    if train := study.train_share or next(filter(None, adjusted), None):
         # The validation rows keep their proportion to the test rows.
-        validation = shares.validation * (1 - study.train_share) / (1 - shares.train)
-        shares = Shares(study.train_share, validation)
+        shares = Shares(train, shares.validation * (1 - train) / (1 - shares.train))
     return Subject(data, source, Holdout(shares, study.seed), study.prepare)
 
 

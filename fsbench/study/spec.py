@@ -2,9 +2,17 @@
 
 from collections.abc import Callable
 from inspect import signature
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from fsbench.core.errors import InputError, unknown
 from fsbench.core.parameters import Count, CountOrZero, Positive, as_tuple
@@ -42,6 +50,15 @@ class Adjustment(Spec):
     methods: Names = ()
     repeats: Count | None = None
     set: dict[str, Any] = {}
+    train_share: Annotated[float, Field(gt=0, lt=1)] | None = None
+
+    @model_validator(mode="after")
+    def _splits_are_shared(self) -> Self:
+        if self.train_share and (self.methods or self.device):
+            raise ValueError(
+                "All methods share their splits, so an adjustment with train_share names only data."
+            )
+        return self
 
 
 def _entries(key: str, typed: Callable[[Any], Any] = dict) -> BeforeValidator:
