@@ -89,11 +89,14 @@ def friedman(scores: np.ndarray) -> tuple[np.ndarray, float, float]:
 
 
 def critical_difference(n_methods: int, n_data_sets: int) -> float:
-    """How far apart two mean ranks must lie to differ by Nemenyi's test."""
-    from scipy.stats import studentized_range
+    """How far apart two mean ranks must lie to differ by Nemenyi's test.
 
-    q = studentized_range.ppf(1 - ALPHA, n_methods, np.inf) / math.sqrt(2)
-    return float(q * math.sqrt(n_methods * (n_methods + 1) / (6 * n_data_sets)))
+    It takes the range of k standard normals: P(range ≤ q) = k ∫ φ(z) (Φ(z) − Φ(z − q))ᵏ⁻¹ dz.
+    """
+    k, z, q = n_methods, np.linspace(-8, 8, 161), np.linspace(2, 9, 2001)
+    within = (special.ndtr(z) - special.ndtr(z - q[:, None])) ** (k - 1)
+    below = k * np.trapezoid(np.exp(-(z**2) / 2) * within, z) / math.sqrt(2 * math.pi)
+    return float(np.interp(1 - ALPHA, below, q) * math.sqrt(k * (k + 1) / (12 * n_data_sets)))
 
 
 def wilcoxon_p(differences: np.ndarray) -> float:

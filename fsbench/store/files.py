@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,7 +51,7 @@ class Store:
         """None if the record is absent, or damaged and now set aside."""
         path = self.path(kind, key)
         try:
-            image = io.BytesIO(path.read_bytes())
+            image = path.read_bytes()
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
@@ -59,12 +59,12 @@ class Store:
                 f"Cannot read {path}: {error.strerror}; check its permissions."
             ) from None
         try:
-            with h5py.File(image, "r") as file:
-                version = int(file.attrs["format_version"])
+            with closing(h5py.h5f.open_file_image(image)) as file:
+                version = int(_attribute(file, b"format_version"))
                 if version <= FORMAT_VERSION:
-                    about = file.attrs["about"].decode()
-                    arrays = {name.decode(): _read_array(file, name) for name in file.id}
-                    if file.attrs["checksum"].decode() != _checksum(key, about, arrays):
+                    about = _attribute(file, b"about").decode()
+                    arrays = {name.decode(): _read_array(file, name) for name in file}
+                    if _attribute(file, b"checksum").decode() != _checksum(key, about, arrays):
                         raise ValueError("wrong checksum")
                     return RawRecord(kind, key, json.loads(about), arrays)
         except Exception:  # h5py answers damage with many kinds of error
@@ -105,9 +105,15 @@ class Store:
                 yield json.loads(path.read_bytes())
 
 
-def _read_array(file: h5py.File, name: bytes) -> np.ndarray:
-    """h5py's Dataset wrapper costs more than reading a small array does."""
-    stored = h5py.h5d.open(file.id, name)
+def _attribute(file: h5py.h5f.FileID, name: bytes) -> Any:
+    stored = h5py.h5a.open(file, name)
+    stored.read(value := np.empty((), stored.dtype))
+    return value[()]
+
+
+def _read_array(file: h5py.h5f.FileID, name: bytes) -> np.ndarray:
+    """h5py's wrappers cost more than reading a small array does."""
+    stored = h5py.h5d.open(file, name)
     array = np.empty(stored.shape, stored.dtype)
     stored.read(h5py.h5s.ALL, h5py.h5s.ALL, array)
     return array

@@ -2,12 +2,16 @@
 
 import io
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import matplotlib
 import numpy as np
+from fontTools import subset
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -20,6 +24,7 @@ from fsbench.report.figures.style import drawing
 from fsbench.report.stamp import Stamp
 
 PNG_COLOURS = 80
+SHAPING_TABLES = ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
 SHOWN = (
     "xydata",
     "array",
@@ -52,26 +57,29 @@ class Gallery:
 
 
 def draw_all(drawings: Sequence[Drawing], folder: Path) -> Gallery:
-    """Laying a figure out costs far more than stating it, so that is done in several processes,
-    and only for the figures whose contents have changed."""
-    gallery, waiting = Gallery(), {}
-    with drawing():
-        for each in drawings:
-            figure, files = each.make(), [folder / f"{each.name}.{end}" for end in ("png", "pdf")]
-            gallery.pictures[each.name] = Picture(each.title, each.caption, files[0])
-            gallery.files += files
-            refuse_inputs(*files)
-            stamp = Stamp(files[0], contents_of(figure), folder)
-            if not stamp.recall():
-                waiting[each.name] = figure, files, stamp
-        with track("Drawing the report", len(waiting)) as advance:
-            images = in_forks(rendered, [figure for figure, *_ in waiting.values()])
-            for (_, files, stamp), contents in zip(waiting.values(), images, strict=True):
-                for file, content in zip(files, contents, strict=True):
-                    write_file(file, content)
-                stamp.save(files)
-                advance(1)
+    """In several processes. Laying a figure out costs far more than stating it, so that is done
+    only for the figures whose contents have changed."""
+    gallery = Gallery()
+    for each in drawings:
+        files = _files(folder, each.name)
+        gallery.pictures[each.name] = Picture(each.title, each.caption, files[0])
+        gallery.files += files
+    refuse_inputs(*gallery.files)
+    with drawing(), track("Drawing the report", len(drawings)) as advance:
+        for _ in in_forks(partial(_bring_up_to_date, folder), drawings):
+            advance(1)
     return gallery
+
+
+def _files(folder: Path, name: str) -> list[Path]:
+    return [folder / f"{name}.png", folder / f"{name}.pdf"]
+
+
+def _bring_up_to_date(folder: Path, wanted: Drawing) -> None:
+    figure = wanted.make()
+    stamp = Stamp(_files(folder, wanted.name)[0], contents_of(figure), folder)
+    if not stamp.recall():
+        stamp.save(save_figure(figure, folder, wanted.name))
 
 
 def contents_of(figure: Figure) -> str:
@@ -104,7 +112,7 @@ def _artists(figure: Figure) -> Iterator[object]:
 
 
 def save_figure(figure: Figure, folder: Path, name: str) -> list[Path]:
-    files = [folder / f"{name}.png", folder / f"{name}.pdf"]
+    files = _files(folder, name)
     for file, content in zip(files, rendered(figure), strict=True):
         write_file(file, content)
     return files
@@ -116,8 +124,22 @@ def rendered(figure: Figure) -> tuple[bytes, bytes]:
     canvas.draw()
     _with_palette(np.asarray(canvas.buffer_rgba())).save(png, "PNG")
     figure.set_layout_engine(None)  # the layout costs more than the drawing, and is already done
-    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    with _bare_fonts():
+        FigureCanvasPdf(figure).print_figure(pdf, metadata={"CreationDate": None})
     return png.getvalue(), pdf.getvalue()
+
+
+@contextmanager
+def _bare_fonts() -> Iterator[None]:
+    """A PDF places each glyph itself, so its fonts need no tables for shaping. Cutting those down
+    takes a quarter of a figure's time, and matplotlib has no option to leave them out."""
+    dropped = getattr(subset.Options, "_drop_tables_default", [])
+    before = len(dropped)
+    dropped += SHAPING_TABLES
+    try:
+        yield
+    finally:
+        del dropped[before:]
 
 
 def _with_palette(rgba: np.ndarray) -> Image.Image:
