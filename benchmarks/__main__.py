@@ -18,6 +18,7 @@ PARTS = {
     "discovery": "discovery.speed",
     "false-discoveries": "false_discoveries.main",
     "answers": "commands.answers",
+    "redraw": "commands.redraw",
     "workers": "commands.workers",
     "cluster": "commands.cluster",
     "overhead": "commands.overhead",

@@ -1,6 +1,7 @@
 """Whole commands, timed from outside: start-up, stored results, workers and overhead."""
 
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,22 +10,28 @@ from contextlib import suppress
 from os import environ
 from pathlib import Path
 
+import numpy as np
 import psutil
 
-from benchmarks.timing import markdown
+from benchmarks.timing import ROUNDS, markdown
 from fsbench.store.files import Store
 
 ON_GLIOMA = "--data GLIOMA --device cpu"
 CHEAP_REPEATS = 5000  # a fit and an evaluation each
+FIRST_RELEASE = "abba981"
+COMPARE = "compare --data planted,breast_cancer --classifier svc --method ridge-rfe --top 5,10"
 
 
-def fsbench_command(arguments: str, home: str) -> tuple[float, float]:
-    """Wall seconds, and the peak GB of the command's processes together."""
+def fsbench_command(arguments: str, home: str, code: Path | None = None) -> tuple[float, float]:
+    """Wall seconds, and the peak GB of the command's processes together.
+
+    `code` is a folder with another copy of the package.
+    """
     command = [sys.executable, "-m", "fsbench", *shlex.split(arguments)]
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile("w+") as log:
         process = psutil.Popen(
-            command, env=environ | {"FSBENCH_HOME": home}, stdout=log, stderr=log
+            command, cwd=code, env=environ | {"FSBENCH_HOME": home}, stdout=log, stderr=log
         )
         while process.poll() is None:
             with suppress(psutil.Error):
@@ -40,15 +47,49 @@ def fsbench_command(arguments: str, home: str) -> tuple[float, float]:
 
 def answers(device: str) -> str:
     with tempfile.TemporaryDirectory() as home:
-        compare = f"compare --data planted,breast_cancer --classifier svc --out {home}/out"
-        compare += " --method ridge-rfe --top 5,10"
+        compare = f"{COMPARE} --out {home}/out"
         fsbench_command(compare, home)
-        commands = {"`fsbench --help`": "--help", "`compare`, with its 440 cells stored": compare}
+        commands = {"`fsbench --help`": "--help", "`compare`, with every cell stored": compare}
         rows = [
             [name, min(fsbench_command(c, home)[0] for _ in range(3))]
             for name, c in commands.items()
         ]
     return markdown(["Command", "Seconds"], rows)
+
+
+def redraw(device: str) -> str:
+    """Beside the first release, which is taken from the repository's history."""
+    with tempfile.TemporaryDirectory() as folder:
+        root, release = Path(__file__).parents[1], Path(folder, "release")
+        archive = f"git archive --output {folder}/release.tar {FIRST_RELEASE} fsbench datasets.toml"
+        subprocess.run(shlex.split(archive), cwd=root, check=True)
+        shutil.unpack_archive(f"{release}.tar", release)
+
+        def timed(code: Path, options: str) -> tuple[float, float]:
+            home, before = f"{folder}/home-{code.name}", _processor_seconds()
+            arguments = f"{COMPARE} --out {home}/{options}"
+            return fsbench_command(arguments, home, code)[0], _processor_seconds() - before
+
+        for code in (release, root):
+            timed(code, "out")
+        cases = {
+            "Every figure": [f"new-{at}" for at in range(ROUNDS)],
+            "The same figures, under another command": [
+                f"out --budget {at + 1}" for at in range(ROUNDS)
+            ],
+        }
+        rows = []
+        for name, rounds in cases.items():
+            times = [[timed(code, options) for code in (release, root)] for options in rounds]
+            (old, old_cpu), (new, new_cpu) = np.min(times, axis=0).tolist()
+            rows.append([name, old, new, new / old, new_cpu / old_cpu])
+    header = ["Redrawn", f"{FIRST_RELEASE}, seconds", "Now, seconds", "Ratio", "Ratio of CPU time"]
+    return markdown(header, rows)
+
+
+def _processor_seconds() -> float:
+    times = psutil.Process().cpu_times()
+    return times.children_user + times.children_system
 
 
 def workers(device: str) -> str:
