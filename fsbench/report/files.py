@@ -24,7 +24,8 @@ from fsbench.study.results import Results
 
 DOCUMENTS = (".md", ".tex", ".html")
 ENDINGS = (*DOCUMENTS, ".csv", "-repeats.csv", "-shapiro.csv", "-wilcoxon.csv")
-FURTHER_DIGITS = 6  # the columns of `evaluate` keep every digit, as that command prints them
+EXACT = (*EVALUATE_COLUMNS, "score")  # these keep every digit, as `evaluate` prints them
+FURTHER_DIGITS = 6
 
 
 def build_report(
@@ -38,7 +39,7 @@ def build_report(
     blocks = compose(outline, words, main, gallery, command)
     sheets = {
         f"{name}.csv": _cells_csv(results),
-        f"{name}-repeats.csv": rows_csv(repeat_rows(results)),
+        f"{name}-repeats.csv": rows_csv(repeat_rows(results), exact=("score",)),
     }
     if results.layout == "bfs":
         for test in front_tests(fronts_of(results)):
@@ -76,9 +77,9 @@ def verdict_lines(sections: Sequence[Section]) -> list[str]:
     return lines[1:]
 
 
-def rows_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+def rows_csv(rows: Sequence[Mapping[str, Any]], exact: Sequence[str] = EXACT) -> str:
     columns = list(rows[0]) if rows else list(EVALUATE_COLUMNS)
-    return _csv(columns, ([row[column] for column in columns] for row in rows))
+    return _csv(columns, ([row[column] for column in columns] for row in rows), exact)
 
 
 def _cells_csv(results: Results) -> str:
@@ -95,9 +96,11 @@ def _cells_csv(results: Results) -> str:
     return rows_csv(rows)
 
 
-def _csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def _csv(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], exact: Sequence[str] = EXACT
+) -> str:
     def rounded(column: str, value: object) -> object:
-        is_long = isinstance(value, float) and column not in (*EVALUATE_COLUMNS, "score")
+        is_long = isinstance(value, float) and column not in exact
         return float(f"{value:.{FURTHER_DIGITS}g}") if is_long else value
 
     return csv_text([columns, *(list(map(rounded, columns, row)) for row in rows)])

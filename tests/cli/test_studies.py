@@ -66,6 +66,16 @@ def test_a_study_file_runs_from_any_folder(cli, cohort, tmp_path):
     assert [(row["data"], row["repeats"]) for row in narrowed] == [("wine", "1")]
 
 
+def test_an_adjusted_share_is_one_data_sets_and_the_repeats_give_the_means(cli, cohort):
+    Path("study.toml").write_text(STUDY + '[[adjust]]\ndata = "wine"\ntrain_share = 0.4\n')
+    cli("run study.toml --jobs 1")
+    cells, repeats = (pd.read_csv(f"results/panels{end}.csv") for end in ("", "-repeats"))
+    assert cells["split"].tolist() == ["40:60", "40:60", "70:30", "70:30"]
+    scores = repeats.groupby(["data", "method"], sort=False)["score"]
+    assert scores.count().tolist() == cells["repeats"].tolist()
+    assert scores.mean().tolist() == pytest.approx(cells["score"].tolist(), abs=1e-12)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "mention"),
     [
@@ -73,6 +83,7 @@ def test_a_study_file_runs_from_any_folder(cli, cohort, tmp_path):
         ("target =", "traget =", "did you mean 'target'"),
         ("penalty", "penalti", "did you mean 'penalty'"),
         ("top = [3]", "top = [0]", "top is 0"),
+        ("repeats = 2", "train_share = 0.5", "names only data"),
         ("top = [3]", "top = [3", "not valid TOML"),
         ('"panels"', '"../panels"', "must suit a file"),
     ],

@@ -1,3 +1,7 @@
+import re
+import zlib
+from contextvars import copy_context
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -5,10 +9,13 @@ import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
 from fsbench.analysis.outline import MeanRanks, Outline
+from fsbench.core.forks import most_jobs
+from fsbench.report.figures import saving
 from fsbench.report.figures.accuracy import accuracy_by_size
 from fsbench.report.figures.gallery import figures_of, panel_names
 from fsbench.report.figures.panels import class_means
@@ -98,3 +105,29 @@ def test_class_means_are_those_of_the_standardised_columns():
 def test_data_names_give_safe_and_distinct_file_names():
     outline = Outline(study([dataset(name) for name in ("../a", "?A", "基" * 300)], ["anova"]))
     assert list(panel_names(outline).values()) == ["panel-_a", "panel-_A-2", "panel-_"]
+
+
+def test_only_changed_figures_are_drawn_and_workers_draw_the_same_bytes(tmp_path, monkeypatch):
+    def line(heights):
+        figure = Figure((2, 1))
+        figure.add_subplot().plot(heights)
+        return figure
+
+    def draw(folder, jobs, **lines):
+        drawings = [saving.Drawing(name, partial(line, it), "", "") for name, it in lines.items()]
+        (context := copy_context()).run(most_jobs.set, jobs)
+        gallery = context.run(saving.draw_all, drawings, tmp_path / folder)
+        return [file.read_bytes() for file in gallery.files]
+
+    by_workers = draw("workers", 2, kept=[0, 1, 2], changed=[0, 1, 2])
+    assert draw("alone", 1, kept=[0, 1, 2], changed=[0, 1, 2]) == by_workers
+    assert b"/FontFile2" in by_workers[1]
+    assert b"GPOS" not in zlib.decompress(
+        re.search(rb"/Length1 .*?stream\n(.*?)endstream", by_workers[1], re.S)[1]
+    )
+
+    drawn, rendered = [], saving.rendered
+    monkeypatch.setattr(saving, "rendered", lambda it: drawn.append(it) or rendered(it))
+    again = draw("workers", 1, kept=[0, 1, 2], changed=[0, 1.5, 2])
+    assert len(drawn) == 1
+    assert [new == old for new, old in zip(again, by_workers, strict=True)] == [1, 1, 0, 0]

@@ -26,16 +26,8 @@ from fsbench.report.stamp import Stamp
 PNG_COLOURS = 80
 SHAPING_TABLES = ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
 SHOWN = (
-    "xydata",
-    "array",
-    "offsets",
-    "paths",
-    "text",
-    "color",
-    "marker",
-    "linestyle",
-    "height",
-    "width",
+    *("xydata", "array", "clim", "offsets", "sizes", "paths", "text", "position", "xy"),
+    *("color", "facecolor", "marker", "markerfacecolor", "linestyle", "height", "width"),
 )
 
 
@@ -87,17 +79,17 @@ def contents_of(figure: Figure) -> str:
     parts: list[object] = [matplotlib.__version__, figure.get_size_inches()]
     parts += [np.array([*axes.get_xlim(), *axes.get_ylim()]) for axes in figure.axes]
     for artist in _artists(figure):
-        for name in SHOWN:
-            if getter := getattr(artist, f"get_{name}", None):
-                value = getter()
-                parts.append(
-                    np.ma.filled(value)
-                    if isinstance(value, np.ndarray)
-                    else repr(value)
-                    if name != "paths"
-                    else repr([p.vertices.tolist() for p in value])
-                )
+        getters = (getattr(artist, f"get_{name}", None) for name in SHOWN)
+        parts += [_hashable(get()) for get in getters if get]
     return digest(*parts)
+
+
+def _hashable(value: object) -> object:
+    if isinstance(value, np.ndarray):
+        return np.ma.filled(value)
+    if isinstance(value, list | tuple):  # of paths, whose repr would leave out the middle
+        return repr([it.vertices.tolist() if hasattr(it, "vertices") else it for it in value])
+    return repr(value)
 
 
 def _artists(figure: Figure) -> Iterator[object]:
@@ -107,7 +99,8 @@ def _artists(figure: Figure) -> Iterator[object]:
         yield from (axes.title, axes.xaxis.label, axes.yaxis.label)
         for axis in (axes.xaxis, axes.yaxis):
             yield from (tick.label1 for tick in axis.majorTicks if tick.label1.get_text())
-    for legend in figure.legends:
+    yield from figure.texts
+    for legend in filter(None, [*figure.legends, *(axes.get_legend() for axes in figure.axes)]):
         yield from legend.get_texts()
 
 

@@ -32,7 +32,7 @@ INK, GREY = "#222222", "#8C8C8C"
 BUILT_IN = (
     ("sabce", "stg", "sieve", "fsnet", "scae", "lassonet", "bfs", "sbce", "mrmr"),
     ("svm-rfe", "sgl-nn", "rf", "", "lasso", "bfs-init", "relieff", "xgb"),
-    ("", "mi", "moo-mtl", "hsic-lasso", "", "ridge-rfe"),
+    ("", "mi", "moo-mtl", "hsic-lasso", "quorum", "ridge-rfe"),
     ("", "", "", "l1-nn"),
 )
 LONGEST_LABEL = 40

@@ -28,5 +28,5 @@ def _inline(png: Path) -> str:
     """Lossless WebP holds the same pixels in fewer bytes."""
     buffer = io.BytesIO()
     with Image.open(png) as image:
-        image.save(buffer, "WEBP", lossless=True, method=0, quality=50)
+        image.save(buffer, "WEBP", lossless=True, method=2, quality=30)
     return f"data:image/webp;base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
+from string import ascii_uppercase
 
 from fsbench.core.grouping import grouped
 from fsbench.report.document import (
@@ -21,7 +22,14 @@ from fsbench.report.document import (
 )
 from fsbench.report.phrases import MISSING, number
 
-WIDEST = 96  # characters at \scriptsize, on the page of the article class
+# In points, for Computer Modern at \scriptsize on the page of the article class.
+PAGE_WIDTH, COLUMN_GAP, USUAL_WIDTH = 345, 5, 4.4
+WIDTHS = {
+    **dict.fromkeys("0123456789aceos_", 4.0),
+    **dict.fromkeys(" .,:;'-fijlrt()", 2.9),
+    **dict.fromkeys(ascii_uppercase + "mw%+−±<=>…", 6.3),
+}
+BOLD_FACTOR, TINY_FACTOR = 1.15, 0.85
 LONGEST_NAME, LONGEST_SLUG = 30, 50
 PREFACE = r"% Written by fsbench. Needs \usepackage{booktabs}."
 TEXT = (Paragraph, Bullets, Command)
@@ -71,7 +79,7 @@ def latex_tables(name: str, blocks: Sequence[Block]) -> dict[str, str]:
     for table in (block for block in blocks if isinstance(block, Table)):
         stem = _slug(table.title)
         stem = f"{stem}-{len(files) + 1}" if stem in files else stem
-        parts = _for_a_paper(table).narrowed(WIDEST)
+        parts = _for_a_paper(table).split(_fits)
         floats = (_float(part, table.title, f"tab:{_slug(name)}-{stem}") for part in parts)
         files[stem] = "\n\n".join([PREFACE, *floats]) + "\n"
     return files
@@ -91,9 +99,6 @@ def _for_a_paper(table: Table) -> Table:
         )
         return Entry(number(sum(filter(None, values)) / len(values), f".{places}f"))
 
-    def spread(entry: Entry) -> Entry:
-        return replace(entry, text=f"{entry.text} ± {entry.spread}") if entry.spread else entry
-
     stubs, columns = list(table.stubs), list(table.columns)
     if not any(entry.value is not None for row in table.rows for entry in row):
         return table
@@ -104,9 +109,36 @@ def _for_a_paper(table: Table) -> Table:
         for heading, same in grouped(table.columns, lambda column: column.heading).items():
             rows = zip(*(column.entries for column in same), strict=True)
             columns.append(Column(heading, list(map(mean, rows)), "Mean"))
-    columns = [replace(column, entries=list(map(spread, column.entries))) for column in columns]
-    notes = [*table.notes, "± is the standard deviation over the repeats."]
+    has_spread = any(entry.spread for row in table.rows for entry in row)
+    notes = [*table.notes, *["± is the standard deviation over the repeats."] * has_spread]
     return replace(table, stubs=stubs, columns=columns, notes=notes)
+
+
+def _plain(table: Table) -> Table:
+    columns = [
+        replace(column, entries=[replace(entry, spread="") for entry in column.entries])
+        for column in table.columns
+    ]
+    return replace(table, columns=columns)
+
+
+def _fits(table: Table) -> bool:
+    def of_entry(entry: Entry) -> float:
+        small = (entry.spread and f"±{entry.spread}") + entry.marks * (not entry.hangs)
+        aside = entry.aside and f" ({entry.aside})"
+        text = _points(entry.text) * (BOLD_FACTOR if entry.bold else 1)
+        return text + TINY_FACTOR * _points(small) + _points(aside)
+
+    def of_column(column: Column) -> float:
+        return max([_points(column.heading), *map(of_entry, column.entries)]) + COLUMN_GAP
+
+    groups = groupby(table.all_columns, lambda column: column.group)
+    widths = (max(_points(name) + COLUMN_GAP, sum(map(of_column, same))) for name, same in groups)
+    return sum(widths) <= PAGE_WIDTH
+
+
+def _points(text: str) -> float:
+    return sum(WIDTHS.get(character, USUAL_WIDTH) for character in shorten(text, LONGEST_NAME))
 
 
 def latex(blocks: Sequence[Block]) -> str:
@@ -131,7 +163,7 @@ def _block(block: Block) -> str:
         case Command(text):
             return rf"\begin{{flushleft}}\ttfamily {escape(text)}\end{{flushleft}}"
         case Table():
-            return "\n\n".join(_float(part, block.title) for part in block.narrowed(WIDEST))
+            return "\n\n".join(_float(part, block.title) for part in _plain(block).split(_fits))
     return ""
 
 
@@ -179,6 +211,7 @@ def _name(text: str) -> str:
 
 def _entry(entry: Entry) -> str:
     text = rf"\textbf{{{_name(entry.text)}}}" if entry.bold else _name(entry.text)
+    text += entry.spread and rf"{{\tiny$\pm${escape(entry.spread)}}}"
     marks = entry.marks and rf"\textsuperscript{{{escape(entry.marks)}}}"
     if entry.hangs:
         return rf"{text}\rlap{{{marks}}}"
