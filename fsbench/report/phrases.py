@@ -79,5 +79,5 @@ def size_label(top: int) -> str:
 
 
 def classifier_name(classifiers: Iterable[str]) -> str:
-    names = [name if ":" in name else name.upper() for name in classifiers]
+    names = [name if ":" in name or name == "linear" else name.upper() for name in classifiers]
     return names[0] if len(names) == 1 else f"mean of {listing(names)}"

@@ -140,8 +140,9 @@ class Scoreboard:
     @cached_property
     def _entries(self) -> dict[tuple[str, str, int | None], Entry]:
         standing_of, entries = standings(self.cells, self.metric.name), {}
+        own_sets = Counter(cell.data for cell in self.cells if cell.is_selection and not cell.top)
         for cell in self.cells:
-            standing = standing_of.get(cell)
+            standing = standing_of.get(cell) if cell.top or own_sets[cell.data] > 1 else None
             marks = [self._shortcuts[shortcut] for shortcut in cell.run.shortcuts]
             if (
                 standing

@@ -1,6 +1,9 @@
+from fsbench.report.figures.saving import Gallery
+
 """A user's own method. Imports are cached, so a changed file needs a process of its own."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -88,6 +91,15 @@ def test_a_configured_estimator_is_scored_on_its_own_set(cli, cohort, plugin):
     command = f"evaluate --method {name}:strict {cohort} --classifier linear --repeats 2 --top 10"
     rows = cli(f"{command} --jobs 1 --format csv").rows
     assert [(float(row["top"]), row["own_set"]) for row in rows] == [(10, "False"), (3, "True")]
+
+
+def test_a_lone_own_set_has_a_column_but_is_not_called_best(cli, cohort, monkeypatch):
+    monkeypatch.setattr("fsbench.report.files.draw_gallery", lambda *_: Gallery())
+    method = "sklearn.feature_selection:SelectFdr"
+    cli(f"compare --method {method} {cohort} --classifier linear --repeats 2 --top 3 --jobs 1")
+    lines = Path("results/comparison.md").read_text().splitlines()
+    headings, _, row = [line.split("|") for line in lines if line.startswith("|")][:3]
+    assert re.fullmatch(r" \d+\.\d ", row[headings.index(f" Own set: {method} ")])
 
 
 def test_any_estimator_is_a_predictor(cli, cohort):

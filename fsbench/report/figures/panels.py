@@ -68,7 +68,7 @@ def panel_map(leader: Cell, cells: Sequence[Cell], seed: int) -> Figure:
     levels = heat_map(right, means[:, classes], "RdBu_r", -limit, limit)
     for axes, image, title in (
         (left, chosen, "Chosen in % of repeats"),
-        (right, levels, "Class mean, in SD"),
+        (right, levels, "Mean, in SD"),
     ):
         bar = axes.inset_axes((0.1, 1 + 0.3 / max(len(panel), 4), 0.8, 0.45 / max(len(panel), 4)))
         figure.colorbar(image, bar, location="top", label=title)
