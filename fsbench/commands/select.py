@@ -92,6 +92,7 @@ def select_panel(
         subject = replace(subject, data=data.on_rows(subject.split(choice.repeat or 0).train))
     for row, more in zip(rows, _marginal_rows(subject, panel, tested), strict=True):
         row |= more
+        row |= {k: texts[row["index"]] for k, texts in data.descriptions.items() if k not in row}
     return rows
 
 

@@ -8,6 +8,7 @@ from fsbench.cli.app import app
 from fsbench.cli.options import ProtocolOptions, flag, listed, option
 from fsbench.cli.output import say, show
 from fsbench.core.errors import InputError
+from fsbench.core.wording import shortened
 from fsbench.data.options import ReadOptions
 from fsbench.study.pools.resources import Resources
 from fsbench.study.second_cohort import SecondCohort
@@ -34,6 +35,7 @@ def train(
 
 
 FRONT_IN_BRIEF = 7  # columns
+DESCRIPTIONS_IN_BRIEF = 2
 PANEL_IN_BRIEF = (
     "rank",
     "feature",
@@ -109,9 +111,9 @@ def select(
                 for c in PANEL_IN_BRIEF
                 if any(row.get(c, "") not in ("", None) and row[c] == row[c] for row in rows)
             ]
-            columns += [
-                c for c in (rows[0] if rows else ()) if c not in (*PANEL_COLUMNS, "q_value")
-            ]
+            about = [c for c in (rows[0] if rows else ()) if c not in (*PANEL_COLUMNS, "q_value")]
+            columns += about[:DESCRIPTIONS_IN_BRIEF]
+            rows = [row | {c: shortened(row[c]) for c in about} for row in rows]
         show(rows, format, columns)
 
 
