@@ -4,7 +4,7 @@ import numpy as np
 
 from fsbench.core.errors import InputError
 from fsbench.core.wording import listed, quoted
-from fsbench.data.levels import MISSING_LABELS, refuse_spellings
+from fsbench.data.categories import indicator, levels_of
 from fsbench.data.readers.cells.numbers import parse_cells
 
 
@@ -20,16 +20,13 @@ def code_covariate(name: str, cells: list[str], *, to_learn: bool = True) -> dic
             f"The kept column {name!r} mixes numbers with text such as "
             f"{quoted(next(iter(words.values())))}; make it all numbers or all words."
         )
-    refuse_spellings(name, cells)
-    levels = sorted(set(cells) - MISSING_LABELS)
+    levels = levels_of(cells)
     if to_learn and 2 * len(levels) > len(cells):
         raise InputError(
             f"The kept column {name!r} has {len(levels)} different texts in {len(cells)} samples, "
             "too many to code; keep numbers or a few categories."
         )
-    text = np.array(cells)
-    is_known = np.isin(text, levels)
-    return {f"{name}={level}": np.where(is_known, text == level, np.nan) for level in levels}
+    return {f"{name}={level}": indicator(cells, level) for level in levels}
 
 
 def covariates_like(names: list[str], found: list[str], values: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Joining labels, and further blocks of features, to a table by sample id."""
 
-from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,51 +11,73 @@ from fsbench.core.errors import InputError, unknown, warn
 from fsbench.core.matrices import dense, stacked
 from fsbench.core.text import well_formed
 from fsbench.core.wording import counted, listed
+from fsbench.data.long_table import read_long
 from fsbench.data.options import ReadOptions
-from fsbench.data.raw_table import RawTable, column_text, respelt, usual_target
+from fsbench.data.raw_table import ROW_NUMBERS, RawTable, column_text, respelt, usual_target
 from fsbench.data.readers import read_table, reading
 from fsbench.data.readers.formats import uncompressed_name
 from fsbench.data.readers.gct import read_cls
+from fsbench.data.sample_ids import id_columns, keys_of, matching_columns, rows_of
 
 
 def read_files(path: Path, options: ReadOptions, use: str = "learn") -> RawTable:
-    """The data with its blocks and labels."""
+    """The data with its blocks and labels. The labels come first, to say what the samples are."""
     # --sheet is for the data if that is a workbook, and otherwise for the labels.
     is_workbook = path.suffix.casefold().startswith(".xls") or not options.labels
-    plain = replace(options, sheet=None)
-    table = read_table(path, options if is_workbook else plain)
+    others = replace(options, sheet=None, layer=None, long=())
+    about = replace(others, sheet=None if is_workbook else options.sheet, transpose=False)
+    files = [Path(file).expanduser() for file in options.labels or ()]
+    sheets = [None if _is_cls(file) else _read_labels(file, about) for file in files]
+
+    read = read_long if options.long else read_table
+    own = options if is_workbook else replace(options, sheet=None)
+    table = read(path, own, listed=_listed(keys_of(sheet, options) for sheet in sheets if sheet))
     if options.join:
         table = replace(table, blocks={_block_name(path, {}): len(table.names)})
-    for file in options.join:
-        table = join_block(table, Path(file).expanduser(), plain)
-    for file in options.labels or ():
-        table = join_labels(table, Path(file).expanduser(), plain if is_workbook else options, use)
-    return _as_typed(table, {*options.role_columns, *options.keep})
+    for name in options.join:
+        table = _join_block(table, Path(name).expanduser(), others)
+    for file, sheet in zip(files, sheets, strict=True):
+        if sheet is None:
+            table = _join_cls(table, file, options)
+            continue
+        table = _join_labels(table, sheet, file, options)
+        if file == files[0] and not options.outcome_columns:
+            table.target = _target(table, sheet, file, options, use)
+    table = _as_typed(table, options.named_columns)
+    for column in options.outcome_columns if len(files) == 1 else ():
+        if sheets[0] and column not in (*table.annotations, *table.names):
+            raise unknown(f"column of {files[0].name}", column, _others(table, sheets[0], options))
+    return table
+
+
+def _listed(files: Iterable[dict[str, list[str]]]) -> dict[str, frozenset[str]]:
+    ids: dict[str, frozenset[str]] = {}
+    for heading, cells in (column for columns in files for column in columns.items()):
+        ids[heading] = ids.get(heading, frozenset()).union(cells) - {""}
+    return ids
 
 
 def _as_typed(table: RawTable, typed: set[str]) -> RawTable:
     """Letter case is forgiven only once all files are in: another may have the very name."""
     written = [*table.annotations, *table.names]
-    new = {
-        old: new for old, new in zip(written, respelt(written, typed), strict=True) if old != new
-    }
-    by_column = ("annotations", "left_out", "faults")
+    new = {a: b for a, b in zip(written, respelt(written, typed, typed), strict=True) if a != b}
+    by_column, lists = ("annotations", "left_out", "faults"), ("names", "nominal", "declared")
     renamed: Any = {
         key: {new.get(k, k): v for k, v in vars(table)[key].items()} for key in by_column
     }
-    return replace(table, names=[new.get(name, name) for name in table.names], **renamed)
+    renamed |= {key: [new.get(name, name) for name in vars(table)[key]] for key in lists}
+    return replace(table, **renamed)
 
 
-def join_block(table: RawTable, path: Path, options: ReadOptions) -> RawTable:
+def _join_block(table: RawTable, path: Path, options: ReadOptions) -> RawTable:
     """The table with the file's features after its own, missing for a sample that it lacks."""
-    ids, block = _ids(table, "The data", path, options), read_table(path, options)
-    rows = _matching_rows(ids, _ids(block, path.name, path, options), path)
+    block = read_table(path, options, listed=_listed([keys_of(table, options)]))
+    ids, rows = _matching_rows(table, block, path, options)
     X = block.X[[row or 0 for row in rows]]
     if lacking := [at for at, row in enumerate(rows) if row is None]:
         warn(
             f"{path.name} lacks {counted(len(lacking), 'sample')}: "
-            f"{listed(ids[at] for at in lacking)}. "
-            "Its features count as missing there."
+            f"{listed(ids[at] for at in lacking)}. Its features count as missing there."
         )
         X = dense(X).astype(np.float64)
         X[lacking] = np.nan
@@ -69,6 +91,15 @@ def join_block(table: RawTable, path: Path, options: ReadOptions) -> RawTable:
         left_out=block.left_out | table.left_out,
         faults=block.faults | table.faults,
         blocks=table.blocks | {_block_name(path, table.blocks): len(block.names)},
+        warnings=table.warnings + block.warnings,
+        descriptions={
+            title: [
+                t for b in (table, block) for t in b.descriptions.get(title, [""] * len(b.names))
+            ]
+            for title in table.descriptions | block.descriptions
+        },
+        nominal=[*dict.fromkeys(table.nominal + block.nominal)],
+        declared=table.declared + block.declared,
     )
 
 
@@ -77,46 +108,57 @@ def _block_name(path: Path, taken: dict[str, int]) -> str:
     return f"{name}_{len(taken) + 1}" if name in taken else name
 
 
-def _ids(table: RawTable, owner: str, path: Path, options: ReadOptions) -> list[str]:
-    ids = table.annotations.get(options.id or "", table.sample_ids)
-    if ids is None:
-        raise InputError(
-            f"{owner} has no sample ids to join {path.name} by; name their column with --id."
-        )
-    return ids
-
-
 def _in_order(cells: list[str], rows: list[int | None]) -> list[str]:
     return ["" if row is None else cells[row] for row in rows]
 
 
-def join_labels(table: RawTable, path: Path, options: ReadOptions, use: str) -> RawTable:
-    """The table with the file's columns as annotations, empty for a sample that it lacks."""
-    if uncompressed_name(path).suffix.casefold() == ".cls":
-        return _join_by_position(table, path, options)
-    ids = _ids(table, "The data", path, options)
-    # Under `labels`, a reader takes the first column for the ids.
-    sheet = read_table(path, replace(options, transpose=False, id=None, drop=()))
-    if sheet.sample_ids is None:
-        raise InputError(f"The first column of {path.name} must hold the sample ids.")
-    columns = sheet.annotations | dict(zip(sheet.names, map(column_text, sheet.X.T), strict=True))
-    others = [name for name, cells in columns.items() if cells is not sheet.sample_ids]
-    used = {options.id, options.groups}
-    columns = {name: cells for name, cells in columns.items() if name in others or name in used}
-    target = table.target
-    if not options.outcome_columns and path == Path(*(options.labels or ())[:1]).expanduser():
-        target = others[0] if len(others) == 1 else usual_target(others)
-        if target is None and use != "predict":
-            raise InputError(
-                f"Name the outcome's column of {path.name} with --target: {listed(others, 10)}."
-            )
-    elif len(options.labels or ()) == 1:
-        for column in options.outcome_columns:
-            if column not in respelt([*others, *table.annotations], [column]):
-                raise unknown(f"column of {path.name}", column, others)
+def _read_labels(path: Path, options: ReadOptions) -> RawTable:
+    sheet = read_table(path, options, is_labels=True)
+    sheet.annotations |= dict(zip(sheet.names, map(column_text, dense(sheet.X).T), strict=True))
+    return sheet
 
-    rows = _matching_rows(ids, sheet.sample_ids, path)
-    joined = {name: _in_order(cells, rows) for name, cells in columns.items()}
+
+def _others(table: RawTable, sheet: RawTable, options: ReadOptions) -> list[str]:
+    """The labels' columns, but for ids and row numbers."""
+    ours = id_columns(table, options)
+    ids = {i for name, cells in ours.items() if name not in sheet.annotations for i in cells}
+    first = next(iter(keys_of(sheet, options)), None) if len(sheet.annotations) > 1 else None
+    return [
+        name
+        for name, cells in sheet.annotations.items()
+        if name != first
+        and sheet.left_out.get(name) != ROW_NUMBERS
+        and not (len(set(cells)) == len(cells) and ids.issuperset(cells))
+    ]
+
+
+def _target(
+    table: RawTable, sheet: RawTable, path: Path, options: ReadOptions, use: str
+) -> str | None:
+    others = _others(table, sheet, options)
+    target = others[0] if len(others) == 1 else usual_target(others)
+    if target is None and use != "predict":
+        raise InputError(
+            f"Name the outcome's column of {path.name} with --target: {listed(others, 10)}."
+        )
+    return target
+
+
+def _join_labels(table: RawTable, sheet: RawTable, path: Path, options: ReadOptions) -> RawTable:
+    """The table with the file's columns as annotations, empty for a sample that it lacks."""
+    is_bare = len(sheet.annotations) == 1 and not (sheet.sample_ids or table.sample_ids)
+    if is_bare and options.id not in table.annotations:
+        warn(f"Neither file has sample ids, so {path.name} is taken to be in the data's order.")
+        return _by_position(table, sheet.annotations, path)
+    ids, rows = _matching_rows(table, sheet, path, options)
+    joined = {
+        name: column
+        for name, cells in sheet.annotations.items()
+        if sheet.left_out.get(name) != ROW_NUMBERS
+        for column in [_in_order(cells, rows)]
+        if name in options.named_columns
+        or any(c and c != i for c, i in zip(column, ids, strict=True))
+    }
     for name in joined.keys() & table.annotations.keys() if len(options.labels or ()) > 1 else ():
         pairs = list(zip(table.annotations[name], joined[name], strict=True))
         if name in options.role_columns and any(a and b and a != b for a, b in pairs):
@@ -124,34 +166,59 @@ def join_labels(table: RawTable, path: Path, options: ReadOptions, use: str) -> 
         joined[name] = [later or earlier for earlier, later in pairs]
     if options.id:
         joined[options.id] = ids
-    return replace(table, annotations=table.annotations | joined, target=target)
+    dropped = {name: "dropped" for name in options.drop if name in sheet.annotations}
+    return replace(
+        table,
+        annotations=table.annotations | joined,
+        sample_ids=table.sample_ids or ids,
+        left_out=table.left_out | dropped,
+        declared=table.declared + sheet.declared,
+    )
 
 
-def _matching_rows(ids: list[str], listed_ids: list[str], path: Path) -> list[int | None]:
-    row_of = {sample: row for row, sample in enumerate(listed_ids) if sample}
-    if repeated := [i for i, count in Counter(listed_ids).items() if i and count > 1]:
+def _matching_rows(
+    table: RawTable, other: RawTable, path: Path, options: ReadOptions
+) -> tuple[list[str], list[int | None]]:
+    """The table's ids, and each one's row in the other."""
+    ours, theirs = id_columns(table, options), keys_of(other, options)
+    for owner, columns, whole in (("The data", ours, table), (path.name, theirs, other)):
+        if not columns:
+            counting = [name for name, why in whole.left_out.items() if why == ROW_NUMBERS]
+            only = f", only row numbers ({listed(counting)}), which may not line up" * bool(
+                counting
+            )
+            raise InputError(
+                f"{owner} has no sample ids to join by{only}; name their column with --id."
+            )
+    if (pair := matching_columns(ours, theirs, path.name)) is None:
+        advice = "remove" if options.transpose else "add"
         raise InputError(
-            f"{path.name} lists {listed(repeated)} more than once; its first column must hold "
-            "the sample ids, one row for each."
+            f"No sample id matches: the data has {listed(next(iter(ours.values())))}, and "
+            f"{path.name} has {listed(next(iter(theirs.values())))}. Make them agree, name their "
+            f"column with --id, or {advice} --transpose if the table lies the other way."
         )
-    if row_of.keys().isdisjoint(ids):
-        raise InputError(
-            f"No sample id matches: the data has {listed(ids)}, and {path.name} has "
-            f"{listed(row_of)}. Make them agree, or add --transpose if the samples are columns."
-        )
-    present = set(ids)
-    if absent := [sample for sample in row_of if sample not in present]:
+    ids, listed_ids = ours[pair[0]], theirs[pair[1]]
+    present = {"", *ids}
+    if absent := [sample for sample in listed_ids if sample not in present]:
         warn(f"The data lacks {counted(len(absent), 'sample')} of {path.name}: {listed(absent)}.")
-    return [row_of.get(sample) for sample in ids]
+    return ids, rows_of(ids, listed_ids)
 
 
-def _join_by_position(table: RawTable, path: Path, options: ReadOptions) -> RawTable:
+def _is_cls(path: Path) -> bool:
+    return uncompressed_name(path).suffix.casefold() == ".cls"
+
+
+def _join_cls(table: RawTable, path: Path, options: ReadOptions) -> RawTable:
+    target = options.target or "class"
     with reading(path):
         labels = read_cls(path)
-    if len(labels) != table.X.shape[0]:
+    return replace(_by_position(table, {target: labels}, path), target=target)
+
+
+def _by_position(table: RawTable, columns: dict[str, list[str]], path: Path) -> RawTable:
+    if (count := len(next(iter(columns.values())))) != table.X.shape[0]:
         raise InputError(
-            f"{path.name} has {len(labels)} labels for {table.X.shape[0]} samples; CLS goes by "
+            f"{path.name} has {count} labels for {table.X.shape[0]} samples; it goes by "
             "position, so it needs one for each."
         )
-    target = options.target or "class"
-    return replace(table, annotations=table.annotations | {target: labels}, target=target)
+    return replace(table, annotations=table.annotations | columns)

@@ -19,17 +19,20 @@ from fsbench.data.options import ReadOptions
 from fsbench.data.readers.formats import uncompressed_name
 from fsbench.data.roles import Use, assemble
 
+FOR_FILES = ("labels", "join", "transpose", "sheet", "layer", "long")
+
 
 def load(source: str | Path, **options: Any) -> Dataset:
     """Load a data set, fetching it first if need be.
 
-    `source` is a name such as "ALLAML", "openml:ID", "uci:ID", "skfeature:NAME", or a file.
+    `source` is a name such as "ALLAML", "openml:ID", "uci:ID", "skfeature:NAME", or a path.
     `target`, `id` and `groups` name the columns of the outcome, the sample ids and the units
     (such as patients) that a split must keep whole. `labels` is a file, or several, with such
     columns, joined by sample id. `drop` names columns to ignore, and `keep` covariates that every
     predictor gets. `transpose` says that samples are columns; `sheet` picks one of a workbook.
-    `outcome="continuous"` reads a measurement, and `time` with `event` a survival outcome. The
-    other keywords are the command line's data options too.
+    `outcome="continuous"` reads a measurement, and `time` with `event` a survival outcome.
+    `encode` names columns of categories to make features of, and `missing` more spellings of a
+    gap. The other keywords are the command line's data options too.
 
     Raises ValueError on bad input, and RuntimeError if a download fails.
     """
@@ -46,11 +49,10 @@ def read_data(source: str | Path, options: ReadOptions, use: Use = "learn") -> D
     path = Path(source).expanduser()
     if not path.exists():
         raise _not_found(path)
-    if not path.is_file():
-        raise InputError(f"{path} is a folder or a stream; name one saved file.")
-    data = assemble(
-        well_formed(uncompressed_name(path).stem), read_files(path, options, use), options, use
-    )
+    if not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is a stream; name a saved file.")
+    name = well_formed(uncompressed_name(path.resolve() if path.is_dir() else path).stem)
+    data = assemble(name, read_files(path, options, use), options, use)
     files = (str(path), *(options.labels or ()), *options.join)
     return replace(data, files=tuple(Path(file).expanduser().absolute() for file in files))
 
@@ -72,15 +74,13 @@ def fetch(name: str, supplied: Path | None = None, export: Path | None = None) -
 def _load_entry(
     entry: CatalogueEntry, options: ReadOptions, supplied: Path | None = None
 ) -> Dataset:
-    if options.labels or options.join or options.transpose or options.sheet:
-        raise InputError(
-            f"--labels, --join, --transpose and --sheet are for files, not for {entry.name}."
-        )
+    for option in options.stated().keys() & FOR_FILES:
+        raise InputError(f"--{option} is for files, not for {entry.name}.")
     usual = dict(entry.roles)
     if options.outcome_columns:  # the set's own outcome must not become a feature
         own = [usual.pop(key, None) for key in ("target", "time", "event")]
         usual |= {"outcome": None, "drop": [*usual.get("drop", ()), *filter(None, own)]}
-    taken = {*options.role_columns, *options.keep}
+    taken = options.named_columns
     drop = [*options.drop, *(name for name in usual.pop("drop", ()) if name not in taken)]
     options = replace(options, **{k: getattr(options, k) or v for k, v in usual.items()}, drop=drop)
     data = assemble(entry.name, fetch_table(entry, supplied), options)

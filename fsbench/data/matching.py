@@ -12,6 +12,7 @@ from fsbench.core.matrices import Matrix, row_hashes, stacked
 from fsbench.core.wording import counted, listed
 from fsbench.data.canonical import canonical_values
 from fsbench.data.catalogue.entries import find_entry
+from fsbench.data.categories import with_levels, without_blocks
 from fsbench.data.covariates import covariates_like
 from fsbench.data.dataset import Dataset
 from fsbench.data.loading import read_data
@@ -48,6 +49,7 @@ def with_test_rows(first: Dataset, second: Dataset) -> Dataset:
     if first.outcome is not second.outcome:
         raise InputError(f"{first.name} and {second.name} have different kinds of outcome.")
     _refuse_shared_subjects(first, second)
+    second = with_levels(second, without_blocks(first))
     ours, theirs = _common_features(first, second)
     X, X_test = first.values[:, ours], second.values[:, theirs]
     if count := sum(map(set(row_hashes(X)).__contains__, row_hashes(X_test))):
@@ -78,6 +80,7 @@ def with_test_rows(first: Dataset, second: Dataset) -> Dataset:
         covariates=covariates,
         informative=None,
         annotations={},
+        descriptions={k: [texts[j] for j in ours] for k, texts in first.descriptions.items()},
         batch_column="",
         blocks=dict(blocks),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
+from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, get_args
 
@@ -32,6 +33,14 @@ class ReadOptions:
     join: Annotated[Names, Flag("FILE", "More features, joined by sample id. Repeatable.")] = ()
     batch: Annotated[Text, Flag("COL", "A site, plate or run, checked against the outcome.")] = None
     layer: Annotated[Text, Flag("NAME", "A layer of an h5ad file, or raw, in place of X.")] = None
+    missing: Annotated[Names, Flag("TEXT,…", "More spellings of a missing value.")] = ()
+    encode: Annotated[Names, Flag("COL,…", "Columns of categories, to one-hot code.")] = ()
+    long: Annotated[
+        Names, Flag("SAMPLE,FEATURE,VALUE", "The columns of a table with a row for each value.")
+    ] = ()
+    spellings: Annotated[
+        Text, Flag("keep|merge", "For labels that differ only in letter case or spaces.")
+    ] = None
 
     @property
     def event_column(self) -> str | None:
@@ -46,6 +55,10 @@ class ReadOptions:
         """The columns that the options make something other than numbers."""
         named = (*self.outcome_columns, self.id, self.groups, self.batch, *self.drop)
         return {name for name in named if name}
+
+    @property
+    def named_columns(self) -> set[str]:
+        return {*self.role_columns, *self.keep, *self.encode, *self.long}
 
     def __post_init__(self) -> None:
         for name, value in typed_options(vars(self)).items():
@@ -63,9 +76,12 @@ def typed_options(values: dict[str, Any]) -> dict[str, Any]:
         if field.name in typed and get_args(field.type)[0] in SEVERAL:
             value = typed[field.name]
             is_several = isinstance(value, Iterable) and not isinstance(value, str)
-            several = value if is_several else [value] * bool(value)
+            if field.name == "long" and isinstance(value, str):
+                value, is_several = value.split(","), True
+            several = value if is_several else [value] * (value not in (None, ""))
+            as_text = Path | Real if field.name == "missing" else Path
             typed[field.name] = (
-                tuple(str(v) if isinstance(v, Path) else v for v in several) or field.default
+                tuple(str(v) if isinstance(v, as_text) else v for v in several) or field.default
             )
     return typed
 

@@ -1,7 +1,7 @@
 """What every reader returns: a file's numbers and text, before any column is given a role."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from fsbench.core.matrices import Matrix
 
 TEXT = "text"  # why a column is left out; the only reason that earns a warning
+SAMPLE_IDS, ROW_NUMBERS = "sample ids", "row numbers"  # more reasons
+ABOUT_FEATURES, NOT_LISTED = "describes the features", "not in the labels"
 USUAL_TARGETS = ("class", "label", "target", "y")
 
 
@@ -28,9 +30,7 @@ class RawTable:
     warnings: list[str] = field(default_factory=list)  # given whenever the table is used
     descriptions: dict[str, list[str]] = field(default_factory=dict)  # a text for each column of X
     nominal: list[str] = field(default_factory=list)  # features that the file declares categories
-    declared: list[str] = field(
-        default_factory=list
-    )  # columns whose spellings the file vouches for
+    declared: list[str] = field(default_factory=list)  # columns whose spellings are not typed
 
 
 def numbered_names(count: int) -> list[str]:
@@ -62,9 +62,9 @@ def usual_target(names: Iterable[str]) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def respelt(names: list[str], typed: Iterable[str]) -> list[str]:
+def respelt(names: list[str], typed: Iterable[str], taken: Container[str]) -> list[str]:
     """With a name as the user typed it, where none has that spelling and one differs in case."""
-    names, folded = names.copy(), [name.casefold() for name in names]
+    names, folded = names.copy(), ["" if name in taken else name.casefold() for name in names]
     for name in set(typed).difference(names):
         if folded.count(name.casefold()) == 1:
             names[folded.index(name.casefold())] = name

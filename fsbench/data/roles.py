@@ -1,40 +1,45 @@
 """From a table and the options to a Dataset: each column gets its role."""
 
-from collections import Counter
 from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 
 from fsbench.core.errors import InputError, unknown, warn
-from fsbench.core.matrices import Matrix, dense, entries, is_sparse, row_blocks, with_entries
-from fsbench.core.memory import require_memory
+from fsbench.core.matrices import dense
 from fsbench.core.wording import counted, listed, quoted
-from fsbench.data.canonical import canonical_values, code_groups
+from fsbench.data import features
+from fsbench.data.canonical import NUMBER, canonical_values, code_groups
+from fsbench.data.categories import levels_of, one_hot, with_features
 from fsbench.data.covariates import code_covariate
 from fsbench.data.dataset import Dataset
-from fsbench.data.levels import MISSING_LABELS, refuse_spellings
+from fsbench.data.levels import is_missing, missing_labels, one_spelling
+from fsbench.data.long_table import refuse_long
 from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import TEXT, RawTable, column_text
-from fsbench.data.readers.cells.numbers import parse_cell
-from fsbench.data.readers.limits import TOO_LARGE
+from fsbench.data.readers.cells.numbers import are_numbers
 from fsbench.data.targets import check_outcome_options, code_outcome
 
 # To score, a table may be small or of one class. To predict, it needs no outcome.
 Use = Literal["learn", "score", "predict"]
+CODED = "coded as features"
+MOST_FAULTS_NAMED = 20
 
 
 def assemble(name: str, table: RawTable, options: ReadOptions, use: Use = "learn") -> Dataset:
     check_outcome_options(options)
+    if options.spellings not in (None, "keep", "merge"):
+        raise InputError(f"--spellings is {options.spellings!r}; give keep or merge.")
+    refuse_long(name, table, options)
     for message in table.warnings:
         warn(message)
-    targets = options.outcome_columns
+    targets, to_learn = options.outcome_columns, use == "learn"
     if not targets and use != "predict":
         targets = [table.target or _ask_for_target(name, table)]
     roles = _roles(table, targets, options)
-    for column, fault in table.faults.items():
-        if column not in roles or column in options.keep:
-            raise InputError(fault)
+    roles |= _declared_categories(table, roles, to_learn=to_learn)
+    _refuse_faults({c: f for c, f in table.faults.items() if c not in roles or c in options.keep})
+    roles |= features.tallies(table, roles)
 
     ids = _cells(table, options.id) if options.id else table.sample_ids
 
@@ -43,44 +48,52 @@ def assemble(name: str, table: RawTable, options: ReadOptions, use: Use = "learn
 
     rows = list(range(table.X.shape[0]))
     for target in targets:
-        rows = _labelled_rows(target, _cells(table, target), rows, sample)
+        rows = _labelled_rows(target, _cells(table, target, options), rows, sample)
 
     def cells(column: str) -> list[str]:
-        whole = _cells(table, column)
+        whole = _cells(table, column, options)
         return whole if len(rows) == len(whole) else [whole[row] for row in rows]
+
+    def labels(column: str) -> list[str]:
+        spellings = options.spellings or ("keep" if column in table.declared else None)
+        return one_spelling(column, cells(column), spellings)
 
     y, class_names = np.zeros(0, np.int64), list[str]()
     if targets:
-        y, class_names = code_outcome(
-            {t: cells(t) for t in targets}, options, to_learn=use == "learn"
-        )
+        outcome = {target: (cells if options.time else labels)(target) for target in targets}
+        y, class_names = code_outcome(outcome, options, to_learn=to_learn)
 
-    groups = None
-    group_names: list[str] = []
+    groups, group_names = None, list[str]()
     if options.groups:
-        members = cells(options.groups)
-        if lone := [sample(r) for r, g in zip(rows, members, strict=True) if g in MISSING_LABELS]:
+        members = labels(options.groups)
+        if lone := [sample(r) for r, group in zip(rows, members, strict=True) if is_missing(group)]:
             raise InputError(
                 f"Column {options.groups!r} has no group for {listed(lone)}; fill it in."
             )
-        refuse_spellings(options.groups, members)
         groups, group_names = code_groups(members)
 
     covariates: dict[str, np.ndarray] = {}
     for column in dict.fromkeys(options.keep):
-        covariates |= code_covariate(column, cells(column), to_learn=use == "learn")
+        covariates |= code_covariate(column, labels(column), to_learn=to_learn)
 
-    features = _feature_columns(table, roles, options)
-    feature_names, blocks = _named_by_block(table, features)
-    if not features:
+    categories = {column: labels(column) for column, role in roles.items() if role == CODED}
+    coded = one_hot(categories, to_learn=to_learn)
+    columns = features.feature_columns(table, roles, options)
+    if not (columns or coded or (use == "predict" and table.annotations)):
         raise InputError(
             f"{name} has no columns of numbers left to select from; check --drop, --keep and "
-            "--transpose."
+            "--transpose, or name columns of categories with --encode."
         )
-    X = _values(name, table.X, rows, features)
-    _refuse_infinities(X, feature_names, lambda row: sample(rows[row]))
+    annotations = {
+        column: cells(column)
+        for column in (*table.annotations, *filter(None, [options.batch]))
+        if column not in roles or column == options.batch
+    }
+    feature_names, blocks = features.named_by_block(table, columns)
+    X = features.feature_values(name, table.X, rows, columns, options.missing)
+    features.refuse_infinities(X, feature_names, lambda row: sample(rows[row]))
 
-    return Dataset(
+    data = Dataset(
         name,
         X,
         y,
@@ -93,20 +106,18 @@ def assemble(name: str, table: RawTable, options: ReadOptions, use: Use = "learn
         if covariates
         else None,
         covariate_names=list(covariates),
-        informative=_informative(table, features),
+        informative=_informative(table, columns),
         left_out=_left_out(table, roles, targets, is_quiet=use == "predict"),
         target_column=next(iter(targets), ""),
         event_column=options.event_column or "event",
         batch_column=options.batch or "",
-        annotations={
-            column: cells(column)
-            for column in (*table.annotations, *filter(None, [options.batch]))
-            if column not in roles or column == options.batch
-        },
+        annotations=annotations if to_learn else annotations | categories,  # for `with_levels`
         blocks=blocks,
         id_column=options.id or "sample",
         groups_column=options.groups or "groups",
+        descriptions=features.descriptions(table, columns),
     )
+    return with_features(data, coded)
 
 
 def _ask_for_target(name: str, table: RawTable) -> str:
@@ -119,23 +130,22 @@ def _ask_for_target(name: str, table: RawTable) -> str:
 
 
 def _header_advice(table: RawTable) -> str:
-    numbers = sum(parse_cell(name.replace(",", ".")) is not None for name in table.names[:100])
-    is_numbers = 2 * numbers > len(table.names[:100])
-    return " The first line must be a header, but it holds numbers." if is_numbers else ""
+    return " The first line must be a header, but it holds numbers." * are_numbers(table.names)
 
 
 def _roles(table: RawTable, targets: list[str], options: ReadOptions) -> dict[str, str]:
     """What each column that the options name is used for."""
     named = [(options.batch, "batches"), (options.id, "sample ids"), (options.groups, "groups")]
-    named += [(column, "dropped") for column in options.drop]
-    named += [(column, "kept as a covariate") for column in options.keep]
+    lists = {"drop": "dropped", "keep": "kept as a covariate", "encode": CODED}
+    named += [(column, role) for key, role in lists.items() for column in getattr(options, key)]
     roles = {column: role for column, role in named if column}
     for target in set(targets) & roles.keys():
         raise InputError(f"Column {target!r} is the outcome, so it cannot also be {roles[target]}.")
-    if both := [column for column in options.keep if column in options.drop]:
-        raise InputError(f"{listed(both)} is in both --drop and --keep; choose one.")
+    for first, second in (("drop", "keep"), ("drop", "encode"), ("keep", "encode")):
+        if both := [c for c in getattr(options, second) if c in getattr(options, first)]:
+            raise InputError(f"{listed(both)} is in both --{first} and --{second}; choose one.")
     roles = dict.fromkeys(targets, "the outcome") | roles
-    known = dict.fromkeys([*table.annotations, *table.names])
+    known = {*table.annotations, *table.names}
     for column, role in roles.items():
         if column not in known and not (role == "dropped" and column in table.left_out):
             if any(column in cells for cells in list(table.annotations.values())[:1]):
@@ -143,26 +153,70 @@ def _roles(table: RawTable, targets: list[str], options: ReadOptions) -> dict[st
                     f"{column!r} is a cell, not a heading; add or remove --transpose if the table "
                     "lies the other way, or add a header line if it has none."
                 )
-            raise unknown("column", column, known, _header_advice(table).strip())
+            names = [*table.annotations, *table.names]
+            raise unknown("column", column, names, _header_advice(table).strip())
     return roles
 
 
-def _cells(table: RawTable, column: str) -> list[str]:
+def _declared_categories(
+    table: RawTable, roles: dict[str, str], *, to_learn: bool
+) -> dict[str, str]:
+    """But for two numbers, which need no coding, and for names that differ from row to row."""
+    coded = []
+    for column in table.nominal:
+        if column in roles or column == table.target or table.left_out.get(column, TEXT) != TEXT:
+            continue
+        count = len(levels_of(_cells(table, column)))
+        is_coded = count <= 2 and column not in table.annotations
+        if not is_coded and (2 * count <= max(table.X.shape[0], 8) or not to_learn):
+            coded.append(column)
+    if coded and to_learn:
+        warn(
+            f"Coded {counted(len(coded), 'column')} of declared categories as features: "
+            f"{listed(coded, 5)}. --drop any that should not be."
+        )
+    return dict.fromkeys(coded, CODED)
+
+
+def _refuse_faults(faults: dict[str, str]) -> None:
+    if not faults:
+        return
+    names = ",".join(list(faults)[:MOST_FAULTS_NAMED]) + ",…" * (len(faults) > MOST_FAULTS_NAMED)
+    others = f" {counted(len(faults), 'column')} are at fault." * (len(faults) > 1)
+    raise InputError(
+        f"{next(iter(faults.values()))}, which is not a plain number (no units, thousands "
+        f"separators or mixed decimal marks).{others} Correct such cells, name a word for a gap "
+        f"with --missing, or pass --drop {names!r} (--id for ids, --encode for categories)."
+    )
+
+
+def _cells(table: RawTable, column: str, options: ReadOptions | None = None) -> list[str]:
+    """With `options`, what --missing names is empty; but never 0, which is a common label."""
     if column in table.annotations:
-        return [cell.strip() for cell in table.annotations[column]]
-    if table.names.count(column) > 1:
+        cells = [cell.strip() for cell in table.annotations[column]]
+    elif table.names.count(column) > 1:
         raise InputError(f"More than one column is called {column!r}; rename all but one.")
-    return column_text(dense(table.X[:, [table.names.index(column)]]))
+    else:
+        cells = column_text(dense(table.X[:, [table.names.index(column)]]))
+    if not (options and options.missing):
+        return cells
+
+    def plain(text: str) -> float | str:
+        return float(text) if NUMBER.fullmatch(text) else text.casefold()
+
+    gaps = set(map(plain, options.missing)) - {0}
+    return ["" if plain(cell) in gaps else cell for cell in cells]
 
 
 def _labelled_rows(
     target: str, labels: list[str], among: list[int], sample: Callable[[int], str]
 ) -> list[int]:
-    rows = [row for row in among if labels[row] not in MISSING_LABELS]
+    missing = missing_labels(target, labels)
+    rows = [row for row in among if labels[row] not in missing]
     if not rows:
         raise InputError(f"Column {target!r} holds no labels; check --target.")
     if len(rows) < len(among):
-        gaps = {row: labels[row] for row in among if labels[row] in MISSING_LABELS}
+        gaps = {row: labels[row] for row in among if labels[row] in missing}
         spelt = " or ".join(
             quoted(label) if label else "empty" for label in sorted({*gaps.values()})
         )
@@ -173,43 +227,10 @@ def _labelled_rows(
     return rows
 
 
-def _feature_columns(table: RawTable, roles: dict[str, str], options: ReadOptions) -> list[int]:
-    """A feature that merely shares its name with the column of ids, classes or groups stays."""
-    taken = {*options.drop, *options.keep, *(roles.keys() - table.annotations.keys())}
-    return [column for column, name in enumerate(table.names) if name not in taken]
-
-
-def _named_by_block(table: RawTable, features: list[int]) -> tuple[list[str], dict[str, int]]:
-    if not table.blocks:
-        return [table.names[column] for column in features], {}
-    owners = [block for block, size in table.blocks.items() for _ in range(size)]
-    names = [f"{owners[column]}:{table.names[column]}" for column in features]
-    return names, dict(Counter(owners[column] for column in features))
-
-
-def _values(name: str, X: Matrix, rows: list[int], features: list[int]) -> Matrix:
-    is_whole = X.shape == (len(rows), len(features))
-    if is_sparse(X):
-        return canonical_values(X if is_whole else X.tocsr()[rows][:, features])
-    copies = (0 if is_whole else X.itemsize) + (8 if X.itemsize > 2 else 4)
-    require_memory(copies * len(rows) * len(features), f"Loading {name}", TOO_LARGE)
-    return canonical_values(X if is_whole else X[np.ix_(rows, features)])
-
-
-def _refuse_infinities(X: Matrix, names: list[str], sample: Callable[[int], str]) -> None:
-    if any(np.isinf(block).any() for block in row_blocks(entries(X))):
-        rows, columns = with_entries(X, np.isinf(entries(X))).nonzero()
-        raise InputError(
-            f"{quoted(names[columns[0]])} is {X[rows[0], columns[0]]} for sample "
-            f"{sample(int(rows[0]))}, one of {counted(len(rows), 'infinite value')}; empty such "
-            "cells, or add an offset before taking logarithms."
-        )
-
-
-def _informative(table: RawTable, features: list[int]) -> np.ndarray | None:
+def _informative(table: RawTable, columns: list[int]) -> np.ndarray | None:
     if table.informative is None:
         return None
-    return np.flatnonzero(np.isin(features, table.informative))
+    return np.flatnonzero(np.isin(columns, table.informative))
 
 
 def _left_out(
@@ -219,7 +240,7 @@ def _left_out(
     left_out = {column: why for column, why in left_out.items() if column not in targets}
     if not is_quiet and (text := [column for column, why in left_out.items() if why == TEXT]):
         warn(
-            f"Left out {counted(len(text), 'column')} of text: {listed(text)}. Code a feature as "
-            "numbers, or name such columns with --id, --groups, --keep or --drop."
+            f"Left out {counted(len(text), 'column')} of text: {listed(text)}. Make features of "
+            "categories with --encode, or name such columns with --id, --groups, --keep or --drop."
         )
     return left_out

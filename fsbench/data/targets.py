@@ -8,7 +8,6 @@ import numpy as np
 from fsbench.core.errors import InputError, warn
 from fsbench.core.wording import counted, listed, quoted
 from fsbench.data.canonical import NUMBER, code_classes
-from fsbench.data.levels import refuse_spellings
 from fsbench.data.options import ReadOptions
 from fsbench.data.readers.cells.numbers import decimal_mark, parse_cells
 from fsbench.outcomes.survival import survival_array
@@ -59,7 +58,6 @@ def code_outcome(
                 "are needed."
             )
         return y, []
-    refuse_spellings(name, cells)
     y, class_names = code_classes(cells)
     if to_learn:
         _refuse_unusable_classes(name, class_names, np.bincount(y), is_insisted=kind == "classes")

@@ -150,7 +150,7 @@ def save_lines(path, rows):
 def gct(path, X, y, names):
     genes = [[name, 'a 5" probe', *cells(column)] for name, column in zip(names, X.T, strict=True)]
     save_lines(path, [["#1.2"], X.T.shape, ["Name", "Description", *ids_of(X)], *genes])
-    levels, codes = np.unique(y, return_inverse=True)
+    codes, levels = pd.factorize(pd.Series(y))
     save_lines(path.with_suffix(".cls"), [[len(y), len(levels), 1], ["#", *levels], codes])
     return {"labels": path.with_suffix(".cls")}
 

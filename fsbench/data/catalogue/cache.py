@@ -3,6 +3,7 @@
 import json
 import zipfile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,13 @@ from fsbench.data.canonical import holds_exactly
 from fsbench.data.raw_table import RawTable
 
 FORMAT_VERSION = 1
+# Raised when the readers make another table of a file that a service such as OpenML serves.
+READING = 2
+
+
+class Cached(NamedTuple):
+    table: RawTable
+    reading: int
 
 
 def cache_path(name: str) -> Path:
@@ -22,14 +30,14 @@ def cache_path(name: str) -> Path:
 def write_cached(name: str, table: RawTable) -> None:
     fields = {key: value for key, value in vars(table).items() if key != "X" and value}
     fields["names"] = table.names
-    header = json.dumps({"format": FORMAT_VERSION, "table": fields}).encode()
+    header = json.dumps({"format": FORMAT_VERSION, "reading": READING, "table": fields}).encode()
     # Pixels and word counts take a quarter of the space, and of the time to read, as bytes.
     X = table.X.astype(np.uint8, copy=False) if holds_exactly(np.uint8, table.X) else table.X
     with replacing(cache_path(name)) as partial:
         np.savez(partial, header=np.frombuffer(header, np.uint8), X=np.ascontiguousarray(X))
 
 
-def read_cached(name: str) -> RawTable | None:
+def read_cached(name: str) -> Cached | None:
     """None if the table is absent or damaged; the archive's checksums reveal damage."""
     path = cache_path(name)
     if not path.is_file():
@@ -39,7 +47,7 @@ def read_cached(name: str) -> RawTable | None:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             header = json.loads(archive["header"].tobytes())
             if header["format"] <= FORMAT_VERSION:
-                return RawTable(archive["X"], **header["table"])
+                return Cached(RawTable(archive["X"], **header["table"]), header.get("reading", 1))
     except (OSError, EOFError, ValueError, KeyError, TypeError, RuntimeError, zipfile.BadZipFile):
         warn(f"The cached copy {path} is damaged; fetching it again.")
         return None

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fsbench.core.errors import InputError, RunError, warn
+from fsbench.core.errors import FsbenchError, InputError, RunError, warn
 from fsbench.core.progress import log
 from fsbench.data.canonical import code_classes
-from fsbench.data.catalogue.cache import read_cached, write_cached
+from fsbench.data.catalogue.cache import READING, read_cached, write_cached
 from fsbench.data.catalogue.download import DownloadError, download
 from fsbench.data.catalogue.entries import CatalogueEntry, Shape, SourceFile
 from fsbench.data.catalogue.hashes import matches
@@ -24,8 +24,21 @@ from fsbench.data.readers import reading
 
 def fetch_table(entry: CatalogueEntry, supplied: Path | None = None) -> RawTable:
     """`supplied` is a file or folder to read in place of the cache and the network."""
-    if supplied is None and (cached := read_cached(entry.cache_name)) is not None:
-        return cached
+    if supplied is not None or (cached := read_cached(entry.cache_name)) is None:
+        return _fetch(entry, supplied)
+    if entry.files or entry.shape or cached.reading >= READING:  # the catalogue pins its own sets
+        return cached.table
+    try:
+        return _fetch(entry, None)
+    except FsbenchError as error:
+        warn(
+            f"An older fsbench cached {entry.name}, without its categories and perhaps with "
+            f"fractions cut off. That copy is used, as fetching it again failed: {error}"
+        )
+        return cached.table
+
+
+def _fetch(entry: CatalogueEntry, supplied: Path | None) -> RawTable:
     service, _, key = entry.source.partition(":")
     if service == "bundled":
         table = bundled(key)
@@ -140,6 +153,7 @@ def _read(entry: CatalogueEntry, paths: list[Path], roles: ReadOptions) -> RawTa
         table = LAYOUTS[entry.reader](paths, roles)
     if entry.shape is None:
         return table
+    table.nominal = []  # a listed set has the features that it is known by
     labels = table.annotations.get(next(iter(roles.outcome_columns), table.target or ""), [])
     known = [label for label in labels if label]
     classes = len(code_classes(known)[1]) if entry.shape.classes else 0

@@ -15,7 +15,7 @@ from fsbench.core.memory import require_memory
 from fsbench.core.wording import listed
 from fsbench.data.joining import read_files
 from fsbench.data.options import ReadOptions
-from fsbench.data.raw_table import RawTable, labelled_matrix
+from fsbench.data.raw_table import NOT_LISTED, RawTable, labelled_matrix
 from fsbench.data.readers import read_table
 
 MICE_GIVE_AWAYS = ("Genotype", "Treatment", "Behavior")
@@ -24,6 +24,8 @@ MICE_GIVE_AWAYS = ("Genotype", "Treatment", "Behavior")
 def read_any(paths: Sequence[Path], roles: ReadOptions) -> RawTable:
     table = read_table(paths[0], roles)
     table.X = dense(table.X)  # as the cache holds it
+    nominal = {*table.nominal, *roles.encode} - roles.role_columns
+    table.nominal = [name for name in (*table.annotations, *table.names) if name in nominal]
     if roles.target or roles.drop:
         table.target = roles.target
     if roles.id in table.annotations:
@@ -40,6 +42,8 @@ def read_joined(paths: Sequence[Path], roles: ReadOptions) -> RawTable:
     return replace(
         table,
         X=table.X[rows],
+        warnings=[],
+        left_out={name: why for name, why in table.left_out.items() if why != NOT_LISTED},
         sample_ids=[(table.sample_ids or [])[row] for row in rows],
         annotations={
             name: [cells[row] for row in rows] for name, cells in table.annotations.items()

@@ -6,6 +6,7 @@ Their own clients have no time-out, and scikit-learn's drops the ids that groups
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from fsbench.data.catalogue.download import DownloadError, download, download_js
 from fsbench.data.options import ReadOptions
 
 UCI_API = "https://archive.ics.uci.edu/api/dataset"
+UCI_NOMINAL = ("Categorical", "Binary")
 OPENML_API = "https://www.openml.org/api/v1/json/data"
 OPENML_OVERLOADED = "107"
 OPENML_REFUSALS = {
@@ -36,7 +38,9 @@ def download_uci(number: str, folder: Path) -> Download:
         if not about.get("data_url"):
             raise DownloadError(f"UCI offers no CSV of data set {number} at {url}.")
         roles = {column["name"].strip(): column["role"] for column in about["variables"]}
-    return download([about["data_url"]], folder / f"uci-{number}.csv"), _options(roles), []
+        nominal = [c["name"].strip() for c in about["variables"] if c.get("type") in UCI_NOMINAL]
+    options = replace(_options(roles), encode=[n for n in nominal if roles[n] == "Feature"])
+    return download([about["data_url"]], folder / f"uci-{number}.csv"), options, []
 
 
 def download_openml(number: str, folder: Path) -> Download:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from fsbench.core.errors import FsbenchError, InputError
 from fsbench.core.files import protect
@@ -11,11 +12,13 @@ from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import RawTable
 from fsbench.data.readers.formats import detect_format, not_utf8
 from fsbench.data.readers.limits import TOO_LARGE
+from fsbench.data.readers.request import Request
 
 SAMPLES_IN_ROWS = ("arff", "libsvm", "h5ad")
 
 
-def read_table(path: Path, options: ReadOptions) -> RawTable:
+def read_table(path: Path, options: ReadOptions, **known: Any) -> RawTable:
+    """`known` are the further fields of a `Request`."""
     with reading(path):
         kind = detect_format(path)
     if options.transpose and kind in SAMPLES_IN_ROWS:
@@ -26,7 +29,7 @@ def read_table(path: Path, options: ReadOptions) -> RawTable:
         raise InputError(f"{path.name} is not an h5ad file; leave out --layer.")
     module = import_module(f"{__name__}.{'arrays' if kind == 'npz' else kind}")
     with reading(path):
-        return getattr(module, f"read_{kind}")(path, options)
+        return getattr(module, f"read_{kind}")(path, Request.of(options, **known))
 
 
 @contextmanager

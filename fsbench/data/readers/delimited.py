@@ -11,24 +11,24 @@ from itertools import chain
 from pathlib import Path
 
 from fsbench.core.errors import InputError
-from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import RawTable
 from fsbench.data.readers.cells.grid import Grid, Row
 from fsbench.data.readers.cells.header import read_grid
 from fsbench.data.readers.cells.numbers import parse_cell
+from fsbench.data.readers.request import Request
 from fsbench.data.readers.streams import count_lines, open_text
 
 DELIMITERS = "\t;,|"
-LINES_SAMPLED = 30
+LINES_SAMPLED, LINES_READ = 30, 300
 CHARACTERS_SAMPLED = 1 << 21
-CELLS_SAMPLED_IN_A_LINE = 50
+CELLS_SAMPLED_IN_A_LINE, CHARACTERS_SPLIT = 50, 100_000
 
 
-def read_delimited(path: Path, options: ReadOptions) -> RawTable:
+def read_delimited(path: Path, options: Request) -> RawTable:
     most_rows = count_lines(path)
     with open_text(path) as file:
         start, sample = _start(file)
-        delimiter = find_delimiter(sample)
+        delimiter = find_delimiter(sample) or ("\t" if options.is_labels else None)
         if delimiter is None:
             raise InputError(
                 f"{path.name} has only one column; separate its cells by commas, semicolons or "
@@ -55,16 +55,16 @@ def split_lines(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[Ro
 
 
 def _start(file: Iterable[str]) -> tuple[list[str], list[str]]:
-    """The first lines, and those of them that are neither blank nor comments."""
+    """The first lines, and the last few that are neither blank nor comments, as titles may be."""
     start, sample, size = [], [], 0
     for line in file:
         start.append(line)
         if line.strip() and not line.startswith("#"):
             sample.append(line)
             size += len(line)
-        if len(sample) >= (LINES_SAMPLED if size < CHARACTERS_SAMPLED else 5):
+        if len(sample) >= (LINES_READ if size < CHARACTERS_SAMPLED else 3):
             break
-    return start, sample or start
+    return start, sample[-LINES_SAMPLED:] or start
 
 
 def find_delimiter(sample: list[str]) -> str | None:
@@ -80,7 +80,7 @@ def _score(sample: list[str], delimiter: str) -> tuple[int, int]:
     if 2 * sum(delimiter in line for line in sample) < len(sample):
         return 0, 0
     try:
-        rows = [next(csv.reader([line], delimiter=delimiter)) for line in sample]
+        rows = [next(csv.reader([line[:CHARACTERS_SPLIT]], delimiter=delimiter)) for line in sample]
     except csv.Error:  # a cell of absurd length
         return 0, 0
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)

@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import datetime
+import re
 import warnings
 import zipfile
 from contextlib import closing
@@ -10,20 +11,22 @@ from typing import Any
 
 import openpyxl
 from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.utils import range_boundaries
 
 from fsbench.core.errors import InputError, unknown, warn
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import listed
-from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import RawTable, cell_text
 from fsbench.data.readers.cells.grid import ROWS_PREVIEWED, Grid, tidy
 from fsbench.data.readers.cells.header import read_grid
 from fsbench.data.readers.limits import TOO_LARGE, require_cells
+from fsbench.data.readers.request import Request
 
+MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 BYTES_PER_BYTE_OF_XML = 3
 
 
-def read_excel(path: Path, options: ReadOptions) -> RawTable:
+def read_excel(path: Path, options: Request) -> RawTable:
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
     require_memory(BYTES_PER_BYTE_OF_XML * size, f"Reading {path.name}", TOO_LARGE)
@@ -42,7 +45,7 @@ def read_excel(path: Path, options: ReadOptions) -> RawTable:
     return table
 
 
-def _rows(path: Path, options: ReadOptions) -> tuple[dict[int, list[str]], set[str]]:
+def _rows(path: Path, options: Request) -> tuple[dict[int, list[str]], set[str]]:
     """The rows that hold anything, by number, and the cells among them that are dates."""
     rows, dates, blanks = {}, set(), set()
     with path.open("rb") as file, closing(_open(file, data_only=True)) as book:
@@ -58,9 +61,24 @@ def _rows(path: Path, options: ReadOptions) -> tuple[dict[int, list[str]], set[s
                 cells.pop()
             if cells:
                 rows[number] = cells
+        _spread_merged_cells(sheet, rows)
     if blanks:
         _refuse_bare_formulas(path, sheet.title, blanks)
     return rows, dates
+
+
+def _spread_merged_cells(sheet: Any, rows: dict[int, list[str]]) -> None:
+    """A sheet that is streamed does not list them, so they are looked up in its XML."""
+    with sheet._get_source() as source:
+        ranges = MERGED.findall(source.read())
+    width, last = max(map(len, rows.values()), default=0), max(rows, default=0)
+    for cells in ranges:
+        left, top, right, bottom = range_boundaries(cells.decode())
+        value = "".join(rows.get(top, [])[left - 1 : left])
+        for number in range(top, min(bottom, last) + 1) if value else ():
+            if row := rows.get(number):
+                row += [""] * (min(right, width) - len(row))
+                row[left - 1 : right] = [value] * len(row[left - 1 : right])
 
 
 def _open(file: Any, *, data_only: bool) -> Any:
@@ -70,7 +88,7 @@ def _open(file: Any, *, data_only: bool) -> Any:
     return book
 
 
-def _choose_sheet(path: Path, book: Any, options: ReadOptions) -> Any:
+def _choose_sheet(path: Path, book: Any, options: Request) -> Any:
     """The named sheet, or else the only one that has cells, or the target's name."""
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     if options.sheet:

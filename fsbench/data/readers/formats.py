@@ -9,13 +9,14 @@ from fsbench.data.readers.streams import COMPRESSED_SUFFIXES, open_bytes
 
 BINARY_SUFFIXES = (".npz", ".xlsx", ".xlsm", ".parquet", ".h5ad", ".rds", ".rda", ".rdata")
 FOREIGN_SUFFIXES = (".pkl", ".pickle", ".npy", ".sav", ".dta", ".json")
-SUPPORTED = "CSV, TSV, xlsx, Parquet, MATLAB, npz, ARFF, LIBSVM, h5ad, GCT, GEO or R data"
+SUPPORTED = "CSV, TSV, xlsx, Parquet, MATLAB, npz, ARFF, LIBSVM, h5ad, mtx, GCT, GEO or R data"
 R_STARTS = re.compile(rb"RD[AXB][23]\n|X\n\0\0\0[\2\3]")
 TEXT_STARTS = {
     "gct": re.compile(rb"#1\.[23]\s"),
     "geo": re.compile(rb"!(Series|Sample|series)_"),
     "arff": re.compile(rb"(%.*\n\s*)*@relation\s", re.IGNORECASE),
-    "libsvm": re.compile(rb"(#.*\n)*[-+\d.]+[ \t]+(qid:\d+ )?\d+:[-+\d.]"),
+    "libsvm": re.compile(rb"(#.*\n)*([-+\d.]+[ \t]+(qid:\d+ )?|\d+:[-+\d.eE]+ )\d+:[-+\d.]"),
+    "matrix_market": re.compile(rb"%%MatrixMarket\s"),
 }
 TEXT_SUFFIXES = {".arff": "arff", ".libsvm": "libsvm", ".svm": "libsvm", ".svmlight": "libsvm"}
 
@@ -30,7 +31,32 @@ def not_utf8(path: Path) -> InputError:
     )
 
 
+def parquet_parts(folder: Path) -> list[Path]:
+    """In the order of their numbers. Writers mark their other files with _ or a dot."""
+    found = (
+        p for p in folder.rglob("*") if p.suffix in (".parquet", ".parq", ".pq") and p.is_file()
+    )
+    parts = (p for p in found if not any(n[0] in "._" for n in p.relative_to(folder).parts))
+    return sorted(parts, key=lambda p: re.sub(r"\d+", lambda m: m[0].zfill(20), str(p)))
+
+
+def matrix_files(folder: Path) -> list[Path]:
+    return sorted(path for end in ("", ".gz") for path in folder.glob(f"*.mtx{end}"))
+
+
+def _folder_format(path: Path) -> str:
+    if (count := len(matrix_files(path))) == 1:
+        return "matrix_market"
+    if not count and parquet_parts(path):
+        return "parquet"
+    raise InputError(
+        f"{path} is a folder, but not of Parquet parts or of one 10x matrix; name one file."
+    )
+
+
 def detect_format(path: Path) -> str:
+    if path.is_dir():
+        return _folder_format(path)
     with open_bytes(path) as file:
         start = file.read(4096)
     text = start.removeprefix(b"\xef\xbb\xbf").lstrip()

@@ -4,17 +4,17 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from fsbench.core.errors import InputError
-from fsbench.data.options import ReadOptions
+from fsbench.core.errors import InputError, warn
 from fsbench.data.raw_table import RawTable, usual_target
 from fsbench.data.readers.cells.grid import Grid, tabulate, tidy
+from fsbench.data.readers.request import Request
 from fsbench.data.readers.streams import count_lines, open_text
 
 
-def read_gct(path: Path, options: ReadOptions) -> RawTable:
+def read_gct(path: Path, options: Request) -> RawTable:
     most_rows = count_lines(path)
     with open_text(path) as file:
-        rows = ((number, _cells(line)) for number, line in enumerate(file, 1) if line.strip())
+        rows = ((number, split_tabs(line)) for number, line in enumerate(file, 1) if line.strip())
         _, (_, sizes), (_, header) = islice(rows, 3)
         counts = [int(size) for size in " ".join(sizes).split()]
         genes, samples, about_genes, about_samples = counts if len(counts) > 2 else (*counts, 1, 0)
@@ -23,12 +23,8 @@ def read_gct(path: Path, options: ReadOptions) -> RawTable:
             tidy(cells[0]): [tidy(cell) for cell in cells[first : first + samples]]
             for _, cells in islice(rows, about_samples)
         }
-        body = ((line, cells[:1] + cells[first:]) for line, cells in rows)
-        grid = Grid(path.name, body, most_rows, "\t")
-        names = [tidy(cell) for cell in header[:1] + header[first:]]
-        # Samples cannot be dropped here, as CLS labels go by position.
-        drop = tuple(name for name in options.drop if name not in names)
-        table = tabulate(grid, names, body, replace(options, transpose=True, drop=drop))
+        names = [tidy(cell) for cell in header]
+        table = read_matrix(Grid(path.name, rows, most_rows, "\t"), names, names[first:], options)
     found = len(table.names) + len(table.annotations), len(table.X)
     if found[0] < genes or found[1] != samples:
         raise InputError(
@@ -42,7 +38,15 @@ def read_gct(path: Path, options: ReadOptions) -> RawTable:
     return table
 
 
-def _cells(line: str) -> list[str]:
+def read_matrix(grid: Grid, header: list[str], samples: list[str], options: Request) -> RawTable:
+    """Features in rows, under a header whose samples the format itself names."""
+    # None can be dropped here, as what is said of them goes by position.
+    drop = tuple(name for name in options.drop if name not in samples)
+    turned = replace(options, transpose=True, drop=drop, listed={"": frozenset(samples)})
+    return replace(tabulate(grid, header, grid.rows, turned), warnings=[])
+
+
+def split_tabs(line: str) -> list[str]:
     """Descriptions are free text, so quotation marks count only around a whole cell."""
     cells = line.rstrip("\r\n").split("\t")
     return [cell[1:-1] if cell[:1] == '"' == cell[-1:] else cell for cell in cells]
@@ -67,5 +71,11 @@ def read_cls(path: Path) -> list[str]:
     used = list(dict.fromkeys(labels))
     for codes in (names, [str(code) for code in range(len(names))]):
         if set(used) <= set(codes):
+            if codes is not names and used != sorted(used, key=int):
+                warn(
+                    f"The labels of {path.name} do not first appear in the order of its classes. "
+                    f"0 is read as {names[0]!r}, as GenePattern reads it, but GSEA would call "
+                    f"{used[0]} so; check the classes' names."
+                )
             return [names[codes.index(label)] for label in labels]
     return [names[used.index(label)] for label in labels] if len(used) == len(names) else labels

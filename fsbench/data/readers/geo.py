@@ -1,52 +1,74 @@
-"""GEO series matrices."""
+"""GEO series matrices. The samples' characteristics are read as GEOquery reads them."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from fsbench.core.errors import InputError
-from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import RawTable
-from fsbench.data.readers.cells.grid import Grid, Row, tabulate
-from fsbench.data.readers.delimited import split_lines
+from fsbench.data.readers.cells.grid import Grid, Row
+from fsbench.data.readers.gct import read_matrix, split_tabs
+from fsbench.data.readers.request import Request
 from fsbench.data.readers.streams import count_lines, open_text
 
 BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
-PLAIN_FIELDS = {"!Sample_title": "title", "!Sample_source_name_ch1": "source_name"}
+USED_FIELD = re.compile(r"!Sample_(title|source_name|characteristics)(_ch\d)?")
 
 
-def read_geo(path: Path, options: ReadOptions) -> RawTable:
+def read_geo(path: Path, options: Request) -> RawTable:
     most_rows = count_lines(path)
-    with open_text(path) as file:
-        # The notes on the series are free text, with quotation marks that need not pair up.
-        lines = ("\n" if _is_unused(line) else line for line in file)
-        rows = (row for row in split_lines(path, lines, "\t") if any(row[1]))
+    # The notes are free text, with carriage returns and quotation marks that need not pair up.
+    with open_text(path, newline="\n") as file:
+        lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
+        rows = ((number, _cells(line)) for number, line in lines)
         fields = [cells for _, cells in _until(BEGIN, rows, path)]
         body = _until(END, rows, path)
-        _, header = next(body, (0, ["ID_REF"]))
-        if len(header) < 2:
-            raise InputError(f"{path.name} has no samples in its table.")
-        drop = tuple(name for name in options.drop if name not in header)
-        grid = Grid(path.name, body, most_rows, "\t")
-        table = tabulate(grid, header, body, replace(options, transpose=True, drop=drop))
-
-    # Samples may list their characteristics in different orders, so each goes by its key.
-    by_key: dict[str, dict[str, str]] = {}
-    for field, *cells in fields:
-        for sample, cell in zip(header[1:], cells, strict=False):
-            key, colon, value = cell.partition(":")
-            if field in PLAIN_FIELDS or not colon:
-                key, value = PLAIN_FIELDS.get(field, field.removeprefix("!Sample_")), cell
-            if cell:
-                by_key.setdefault(key.strip(), {}).setdefault(sample, value.strip())
-    for key, values in by_key.items():
-        table.annotations[key] = [values.get(sample, "") for sample in table.sample_ids or ()]
+        (_, header), first = next(body, (0, ["ID_REF"])), next(body, None)
+        if len(header) < 2 or first is None:
+            raise _no_table(path, fields)
+        grid = Grid(path.name, chain([first], body), most_rows, "\t")
+        table = read_matrix(grid, header, header[1:], options)
+    for key, values in _about_samples(fields).items():
+        table.annotations[key] = [";".join(values[at]) for at in range(len(header) - 1)]
     return table
 
 
-def _is_unused(line: str) -> bool:
-    used = (BEGIN, END, "!Sample_characteristics", *PLAIN_FIELDS)
-    return line.startswith("!") and not line.startswith(used)
+def _cells(line: str) -> list[str]:
+    return (
+        [cell.replace('""', '"') for cell in split_tabs(line)] if '"' in line else split_tabs(line)
+    )
+
+
+def _about_samples(fields: list[list[str]]) -> dict[str, dict[int, list[str]]]:
+    """Samples may list their characteristics in different orders, so each goes by its key."""
+    by_key: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+    seen: Counter[str] = Counter()
+    for field, *cells in fields:
+        if not (match := USED_FIELD.fullmatch(field)):
+            continue
+        kind, channel = match[1], (match[2] or "").replace("_", ":").removesuffix(":ch1")
+        keyless = field.removeprefix("!Sample_") + f".{seen[field]}" * bool(seen[field])
+        seen[field] += 1
+        for sample, cell in enumerate(" ".join(cell.split()) for cell in cells):
+            key, colon, value = cell.partition(":")
+            if kind != "characteristics":
+                by_key[kind + channel][sample].append(cell)
+            elif colon:
+                by_key[key.strip() + channel][sample].append(value.strip())
+            elif cell:
+                by_key[keyless][sample].append(cell)
+    return by_key
+
+
+def _no_table(path: Path, fields: list[list[str]]) -> InputError:
+    files = [row[1] for row in fields if "_supplementary_file" in row[0] and row[1:]]
+    where = ", ".join([file for file in files if file != "NONE"][:2]) or "see its page at GEO"
+    return InputError(
+        f"{path.name} describes its samples but holds no values, as is usual for sequencing; they "
+        f"are in the series' supplementary files ({where})."
+    )
 
 
 def _until(marker: str, rows: Iterator[Row], path: Path) -> Iterator[Row]:

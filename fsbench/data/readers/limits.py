@@ -7,7 +7,7 @@ from typing import Any
 from fsbench.core.matrices import Matrix
 from fsbench.core.memory import require_memory
 
-BYTES_PER_CELL = 20  # float64 as read, a copy without the other columns, and one in float32
+BYTES_PER_CELL = 12  # float64 as read, and a copy in float32
 BYTES_PER_ENTRY, BYTES_PER_NAME = 24, 80
 TOO_LARGE = "Keep fewer rows or columns in the file, or use a machine with more memory."
 

@@ -11,10 +11,9 @@ import rdata
 
 from fsbench.core.errors import InputError
 from fsbench.core.wording import listed
-from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import RawTable, column_text, numbered_names, usual_target
-from fsbench.data.readers.cells.columns import Sheet, sort_columns
-from fsbench.data.readers.cells.numbers import parse_cells
+from fsbench.data.readers.cells.frames import read_frame
+from fsbench.data.readers.request import Request
 from fsbench.data.readers.streams import count_lines, open_bytes
 
 MOST_ANNOTATING_COLUMNS = 50
@@ -32,7 +31,11 @@ class Frame:
         return len(self.columns[0][1]), len(self.columns)
 
 
-def read_r_data(path: Path, options: ReadOptions) -> RawTable:
+class Factor(np.ndarray):
+    """The texts of a factor."""
+
+
+def read_r_data(path: Path, options: Request) -> RawTable:
     """The widest frame holds the features. Narrow ones and vectors of its length annotate it."""
     frames = dict(_frames("", _objects(path)))
     wide = {name: frame for name, frame in frames.items() if frame.shape[1] > 1}
@@ -44,17 +47,19 @@ def read_r_data(path: Path, options: ReadOptions) -> RawTable:
         )
     called_x = [name for name in wide if name.casefold().rpartition(".")[2] == "x"]
     main = frames.pop(max(called_x or wide, key=lambda name: np.prod(wide[name].shape)))
-    main = _turned(main) if options.transpose else main
-    table = _table(path, main, options)
+    names, columns = map(list, zip(*main.columns, strict=True))
+    factors = [name for name, values in main.columns if isinstance(values, Factor)]
+    table = read_frame(path.name, names, columns, main.shape[0], main.row_names, factors, options)
     for name, frame in frames.items():
-        if frame.shape[0] == main.shape[0] and frame.shape[1] <= MOST_ANNOTATING_COLUMNS:
-            both = main.row_names, frame.row_names
+        if frame.shape[0] == len(table.X) and frame.shape[1] <= MOST_ANNOTATING_COLUMNS:
+            both = table.sample_ids, frame.row_names
             place = {row: at for at, row in enumerate(both[1] or ())}
             is_named = both[0] is not None and place.keys() == set(both[0])
             order = [place[row] for row in both[0] or ()] if is_named else slice(None)
             for column, values in frame.columns:
                 title = f"{name}.{column}" if column.isdigit() else column
-                table.annotations.setdefault(title, _text(values[order]))
+                table.annotations.setdefault(title, [*map(str.strip, column_text(values[order]))])
+                table.declared += [title] * isinstance(values, Factor)
     table.target = table.target or usual_target(table.annotations)
     return table
 
@@ -65,7 +70,7 @@ def _objects(path: Path) -> Any:
         return Frame(list(columns.items()), names.tolist() if names.dtype.kind in "UO" else None)
 
     def factor(codes: Any, attributes: Mapping[str, Any]) -> np.ndarray:
-        return np.array(["", *attributes["levels"]])[np.ma.filled(codes, 0)]
+        return np.array(["", *attributes["levels"]])[np.ma.filled(codes, 0)].view(Factor)
 
     count_lines(path)  # refuses a file that would unpack beyond memory
     constructors: Any = {"data.frame": data_frame, "factor": factor, "ordered": factor}
@@ -103,30 +108,5 @@ def _vector(value: Any) -> np.ndarray:
     """With R's NA as NaN, or as an empty text."""
     array = getattr(value, "values", value)
     if not np.ma.is_masked(array):
-        return np.asarray(array)
+        return array if isinstance(array, Factor) else np.asarray(array)
     return array.astype(float).filled(np.nan) if array.dtype.kind in "biuf" else array.filled("")
-
-
-def _text(values: np.ndarray) -> list[str]:
-    return [cell.strip() for cell in column_text(values)]
-
-
-def _turned(frame: Frame) -> Frame:
-    numeric = [(name, values) for name, values in frame.columns if values.dtype.kind in "biuf"]
-    texts = [_text(values) for _, values in frame.columns if values.dtype.kind not in "biuf"]
-    names = frame.row_names or next(iter(texts), numbered_names(frame.shape[0]))
-    X = np.column_stack([values for _, values in numeric])
-    return Frame(list(zip(names, X, strict=True)), [name for name, _ in numeric])
-
-
-def _table(path: Path, frame: Frame, options: ReadOptions) -> RawTable:
-    names, X = [name for name, _ in frame.columns], np.empty(frame.shape, order="F")
-    sheet = Sheet(names, X, {}, {}, lambda row, _: f"Row {row + 1} of {path.name}", frame.row_names)
-    for column, (_, values) in enumerate(frame.columns):
-        if values.dtype.kind in "biuf":
-            X[:, column] = values
-            continue
-        sheet.written[column] = _text(values)
-        X[:, column], words = parse_cells(sheet.written[column])
-        sheet.words |= {column: words} if words else {}
-    return sort_columns(sheet, options)

@@ -13,6 +13,7 @@ from fsbench.core.memory import require_memory
 from fsbench.data.readers.limits import TOO_LARGE
 
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+BYTES_AT_ONCE = 1 << 20
 BYTES_PER_BYTE_OF_A_LINE = 30  # a line's cells, as Python strings
 
 
@@ -24,8 +25,8 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[IO[str]]:
-    with open_bytes(path) as file, io.TextIOWrapper(file, "utf-8-sig", newline="") as text:
+def open_text(path: Path, newline: str = "") -> Iterator[IO[str]]:
+    with open_bytes(path) as file, io.TextIOWrapper(file, "utf-8-sig", newline=newline) as text:
         yield text
 
 
@@ -33,7 +34,7 @@ def count_lines(path: Path) -> int:
     """At least the number of lines. Gives up on a file once its start alone cannot fit."""
     lines, size = 1, 0
     with open_bytes(path) as file:
-        while chunk := file.read(1 << 24):
+        while chunk := file.read(BYTES_AT_ONCE):
             lines += chunk.count(b"\n")
             if b"\r" in chunk:
                 lines += chunk.count(b"\r") - chunk.count(b"\r\n")

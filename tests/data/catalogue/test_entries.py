@@ -57,7 +57,7 @@ def test_every_entry_has_a_credit_and_names_of_its_own():
     [
         ("skfeature:madelin", {}, "did you mean 'madelon'"),
         ("uci:../54", {}, "needs the data set's number"),
-        ("wine", {"transpose": True}, "are for files"),
+        ("wine", {"transpose": True}, "--transpose is for files"),
     ],
 )
 def test_bad_names_and_options_are_refused(source, options, cause):

@@ -2,6 +2,7 @@ import errno
 import gzip
 import hashlib
 import io
+import json
 import logging
 import subprocess
 import sys
@@ -336,3 +337,30 @@ def test_a_deactivated_set_warns_whenever_it_is_loaded(server):
     for _ in range(2):
         with pytest.warns(UserWarning, match="as deactivated"):
             load("openml:5")
+
+
+def test_ucis_categories_are_features_also_from_the_cache(server):
+    kinds = {"a": "Continuous", "colour": "Categorical", "code": "Categorical", "kind": "Binary"}
+    variables = [
+        {"name": name, "type": kind, "role": "Target" if name == "kind" else "Feature"}
+        for name, kind in kinds.items()
+    ]
+    url = server.serve("/7.csv", b"a,colour,code,kind\n1,red,7,x\n2,blue,8,y\n3,red,9,x\n4,red,7,y")
+    server.serve("/uci?id=7", {"status": 200, "data": {"data_url": url, "variables": variables}})
+    for _ in range(2):
+        with pytest.warns(FsbenchWarning, match="Coded 2 columns"):
+            assert load("uci:7").feature_names == ["a", "colour=red", "code=7", "code=8", "code=9"]
+
+
+def test_what_an_older_reader_cached_is_fetched_again_or_used_with_a_warning(server, home):
+    table = {"names": ["a"], "annotations": {"c": [*"xyxy"]}, "target": "c"}
+    header = np.frombuffer(json.dumps({"format": 1, "table": table}).encode(), np.uint8)
+    (home / "data").mkdir(parents=True)
+    np.savez(home / "data" / "openml-5.npz", header=header, X=np.full((4, 1), 9))
+    openml_set(server, 404)
+    with pytest.warns(FsbenchWarning, match="An older fsbench cached openml:5.*404"):
+        assert load("openml:5").X[:, 0].tolist() == [9] * 4
+    assert load("openml:5").X[:, 0].tolist() == [0, 1, 2, 3]
+    asked = len(server.requests)
+    assert load("openml:5").X[:, 0].tolist() == [0, 1, 2, 3]
+    assert len(server.requests) == asked

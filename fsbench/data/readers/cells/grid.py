@@ -11,15 +11,19 @@ import numpy as np
 from fsbench.core.errors import InputError, warn
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import counted, quoted
-from fsbench.data.options import ReadOptions
-from fsbench.data.raw_table import USUAL_TARGETS, RawTable, respelt
-from fsbench.data.readers.cells.columns import Sheet, sort_columns
-from fsbench.data.readers.cells.numbers import decimal_mark, parse_cell, parse_cells
-from fsbench.data.readers.cells.transposing import transposed
+from fsbench.data.canonical import holds_exactly
+from fsbench.data.levels import NOT_RECORDED
+from fsbench.data.raw_table import RawTable
+from fsbench.data.readers.cells.columns import sort_columns
+from fsbench.data.readers.cells.notes import without_notes
+from fsbench.data.readers.cells.numbers import are_numbers, decimal_mark, parse_cells
+from fsbench.data.readers.cells.sheet import Sheet, blank
+from fsbench.data.readers.cells.transposing import naming, read_turned
 from fsbench.data.readers.limits import BYTES_PER_CELL, TOO_LARGE
+from fsbench.data.readers.request import Request
 
 Row = tuple[int, list[str]]  # the line number, from 1, and the cells
-ROWS_PREVIEWED = 30
+ROWS_PREVIEWED, FEWEST_ROWS_PREVIEWED, CELLS_PREVIEWED = 30, 3, 500_000
 CELLS_AT_ONCE = 50_000
 GUARDED = ("'=", "'+", "'-", "'@")
 
@@ -35,75 +39,94 @@ class Grid:
         return f"{'Line' if self.delimiter else 'Row'} {line} of {self.file}"
 
 
-def tabulate(grid: Grid, header: list[str], rows: Iterable[Row], options: ReadOptions) -> RawTable:
+def tabulate(
+    grid: Grid,
+    header: list[str],
+    rows: Iterable[Row],
+    options: Request,
+    above: Iterable[list[str]] = (),
+) -> RawTable:
     require_memory(BYTES_PER_CELL * grid.most_rows * len(header), f"Reading {grid.file}", TOO_LARGE)
     rows = _checked(grid, header, rows)
-    preview = first_rows(rows)
+    preview = first_rows(rows, ROWS_PREVIEWED)
     if not preview:
         raise InputError(f"{grid.file} has a header but no data under it.")
-    roles = options.role_columns
+    header = options.headings(header)
     # A margin of empty columns is no part of the table.
     first = next(j for j, name in enumerate(header) if name or any(c[j] for _, c in preview))
-    if not options.transpose:
-        header = respelt(header, filter(None, [options.id]))
-    elif options.id in header:
+    if options.transpose and options.id in header:
         first = header.index(options.id)
+    roles = options.role_columns
     skipped = {j for j, name in enumerate(header) if name in roles}
     skipped |= {first} if options.transpose else set()
     samples = [(grid.place(line), _without(cells, skipped)) for line, cells in preview]
     mark = decimal_mark(samples, grid.delimiter)
 
-    def matters(name: str) -> bool:
-        return name in roles or name in options.keep or name.casefold() in USUAL_TARGETS
-
-    written: dict[int, list[str]] = {j: [] for j, name in enumerate(header) if matters(name)}
+    matters = naming(options, *options.listed)
+    kept = {first, *(j for j, name in enumerate(header) if matters(name))}
+    kept |= set() if options.transpose else {*range(len(header))[: 50 if options.is_labels else 3]}
     # Among words, "None" and "-" are words too, so a column that may be text is kept as well.
-    written |= {column: [] for column in (first, *_without_numbers(preview, mark))}
+    kept |= set(_without_numbers(preview, mark))
+    body, preview, samples = chain(preview, rows), [], []
+    sheet, written_rows = _parsed(grid, header, body, mark, first, kept, options)
+    if options.transpose:
+        return read_turned(sheet, first, written_rows, [*above], options)
+    _refuse_a_sample_as_header(grid, sheet, options)
+    return sort_columns(without_notes(sheet, options), options)
+
+
+def _parsed(
+    grid: Grid,
+    header: list[str],
+    rows: Iterator[Row],
+    mark: str,
+    first: int,
+    kept: set[int],
+    options: Request,
+) -> tuple[Sheet, dict[int, list[str]]]:
+    """The sheet with the `kept` columns as written, and for samples in columns the rows too."""
+    width, matters, wordy = len(header), naming(options), kept
+    written: dict[int, list[str]] = {column: [] for column in kept}
     written_rows: dict[int, list[str]] = {}
-    X = np.empty((grid.most_rows, len(header)))
+    X = blank((grid.most_rows, width), np.float32, samples_in_columns=options.transpose)
     words: dict[int, dict[int, str]] = defaultdict(dict)
     lines: list[int] = []
-    width, body, wordy = len(header), chain(preview, rows), set(written)
-    while block := list(islice(body, CELLS_AT_ONCE // width + 1)):
+    while block := list(islice(rows, CELLS_AT_ONCE // width + 1)):
         start, flat = len(lines), list(chain.from_iterable(cells for _, cells in block))
         for row, (line, cells) in enumerate(block, start):
             lines.append(line)
-            for column, kept in written.items():
-                kept.append(tidy(cells[column]))
+            for column, texts in written.items():
+                texts.append(tidy(cells[column]))
             if options.transpose and matters(written[first][-1]):
                 written_rows[row] = [tidy(cell) for cell in cells]
         suspects = (at for column in wordy for at in range(column, len(flat), width))
-        values, found = parse_cells(flat, mark, suspects)
+        values, found = parse_cells(flat, mark, suspects, options.missing)
+        if X.dtype == np.float32 and not holds_exactly(np.float32, values):
+            X, narrow = blank(X.shape, np.float64, samples_in_columns=options.transpose), X
+            X[:start] = narrow[:start]
+            del narrow
         X[start : len(lines)] = values.reshape(-1, width)
         for at, word in found.items():
             words[at % width][start + at // width] = word
-        wordy = {*written, *(at % width for at in found if at >= len(flat) - width)}
-
+        wordy = {*kept, *(at % width for at in found if at >= len(flat) - width)}
     sheet = Sheet(header, X[: len(lines)], dict(words), written, lambda r, _: grid.place(lines[r]))
-    if not options.transpose:
-        _refuse_a_sample_as_header(grid, sheet, options)
-        return sort_columns(sheet, options)
-    sheet, left_out = transposed(sheet, first, written_rows, options)
-    table = sort_columns(sheet, options)
-    table.left_out |= left_out
-    if options.id and options.id == header[first]:
-        table.annotations[options.id] = sheet.sample_ids or []
-    return table
+    return sheet, written_rows
 
 
 def tidy(cell: str) -> str:
     """A name without stray spaces, or the apostrophe that guards it from a spreadsheet."""
     text = unicodedata.normalize("NFC", cell.strip().strip("\ufeff\u200b"))
-    return text[1:] if text.startswith(GUARDED) else text
+    return text[1:] if text.startswith(GUARDED) and text not in NOT_RECORDED else text
 
 
-def first_rows(rows: Iterator[Row]) -> list[Row]:
-    """The first rows, and then as many more as a long block of comments needs."""
-    preview = list(islice(rows, ROWS_PREVIEWED))
-    while preview and preview[-1][1][0].startswith("#") and len(preview) < 100 * ROWS_PREVIEWED:
-        if not (more := list(islice(rows, ROWS_PREVIEWED))):
+def first_rows(rows: Iterator[Row], most: int) -> list[Row]:
+    """Fewer where they are very wide, since a cell takes ten times more room as text."""
+    preview, size = [], 0
+    for row in islice(rows, most):
+        preview.append(row)
+        size += len(row[1])
+        if size > CELLS_PREVIEWED and len(preview) >= FEWEST_ROWS_PREVIEWED:
             break
-        preview += more
     return preview
 
 
@@ -146,12 +169,11 @@ def _without(cells: list[str], skipped: set[int]) -> list[str]:
     return blanked
 
 
-def _refuse_a_sample_as_header(grid: Grid, sheet: Sheet, options: ReadOptions) -> None:
+def _refuse_a_sample_as_header(grid: Grid, sheet: Sheet, options: Request) -> None:
     if options.target not in sheet.names:
         return
     labels = sheet.written[sheet.names.index(options.target)]
-    numbers = sum(parse_cell(name) is not None for name in sheet.names)
-    if options.target in labels and 2 * numbers > len(sheet.names):
+    if options.target in labels and are_numbers(sheet.names):
         raise InputError(
             f"The first line of {grid.file} looks like a sample of class {options.target!r}; add "
             "a header line that names the columns."

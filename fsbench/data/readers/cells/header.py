@@ -1,47 +1,91 @@
-"""Finding the header of a text file or a workbook, below any titles."""
+"""Finding the header of a text file or a workbook, however many rows lie above it."""
 
 from itertools import chain
 
 from fsbench.core.errors import InputError, warn
 from fsbench.core.wording import quoted
-from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import RawTable
-from fsbench.data.readers.cells.grid import Grid, Row, first_rows, tabulate, tidy
+from fsbench.data.readers.cells.grid import ROWS_PREVIEWED, Grid, first_rows, tabulate, tidy
+from fsbench.data.readers.cells.numbers import are_numbers
+from fsbench.data.readers.request import Request
+from fsbench.data.sample_ids import affixed
+
+MOST_ROWS_ABOVE, MOST_FULL_ROWS_ABOVE = 3000, 100
 
 
-def read_grid(grid: Grid, options: ReadOptions) -> RawTable:
-    """Find the header below any titles, and read the rows under it."""
+def read_grid(grid: Grid, options: Request) -> RawTable:
     rows = (row for row in grid.rows if any(map(str.strip, row[1])))
-    preview = first_rows(rows)
+    preview = first_rows(rows, MOST_ROWS_ABOVE)
     if not preview:
         raise InputError(f"{grid.file} holds no data: every line is empty.")
-    at = _header_position(preview, options)
+    at = _header_position([cells for _, cells in preview], options)
     if at:
         warn(
             f"{grid.place(preview[at][0])} was taken as the header, and what stands above it "
             f"({quoted(next(filter(str.strip, preview[0][1])))}) as a title."
         )
     header, body = [tidy(cell) for cell in preview[at][1]], preview[at + 1 :]
-    if body and _lacks_a_corner(header, [cells for _, cells in body]):
+    if body and _lacks_a_corner(header, [cells for _, cells in body[:ROWS_PREVIEWED]]):
         header.insert(0, "")
-    return tabulate(grid, header, chain(body, rows), options)
+    above = [[*map(tidy, cells)] for _, cells in preview[:at] if len(cells) == len(header)]
+    return tabulate(grid, header, chain(body, rows), options, above)
 
 
-def _header_position(preview: list[Row], options: ReadOptions) -> int:
-    """The first row that is mostly full, unless one just by it names the target among others."""
-    filled = [len(cells) - cells.count("") for _, cells in preview]
+def _header_position(rows: list[list[str]], options: Request) -> int:
+    """The row with most of the names that the user gave, or else the likeliest one."""
+    filled = [len(cells) - cells.count("") for cells in rows]
+    most = max(filled)
     first = next(
         at
-        for at, (_, cells) in enumerate(preview)
-        if 2 * filled[at] > max(filled) or (len(cells) == 2 == max(filled) and not cells[0])
+        for at, cells in enumerate(rows)
+        if 2 * filled[at] > most or (len(cells) == 2 == most and not cells[0])
     )
-    if (target := next(iter(options.outcome_columns), None)) and not options.transpose:
-        for at, (_, cells) in enumerate(preview[: first + 3]):
-            names = {tidy(cell).casefold() for cell in cells} - {""}
-            is_labels = at > first and 3 * len(names) <= 2 * filled[at]
-            if len(names) > 1 and not is_labels and target.casefold() in names:
-                return at
+    rows = rows[: first + MOST_FULL_ROWS_ABOVE]
+
+    def repeats(at: int) -> bool:
+        """Like labels, or a title that is merged across the table."""
+        return 3 * len({*rows[at]} - {""}) <= 2 * filled[at]
+
+    def is_comment(at: int) -> bool:
+        return rows[at][0].startswith("#")
+
+    is_doubtful = repeats(first) or is_comment(first)
+    typed = {options.id or ""} - {""} if options.transpose else options.named_columns
+    folded = set(map(str.casefold, typed))
+
+    def merit(at: int) -> tuple[int, ...]:
+        # Under a plausible header, a row of numbers or labels is data, whatever names it holds.
+        if at > first and (repeats(at) or (not is_doubtful and are_numbers(rows[at]))):
+            return (0,)
+        if (
+            at > first
+            and options.transpose
+            and not typed
+            and is_comment(first)
+            and are_numbers(rows[at])
+        ):
+            return (0,)
+        names = {*map(tidy, rows[at])} - {""}
+        found = len(folded.intersection(map(str.casefold, names))) * (len(names) > 1)
+        if options.transpose and options.listed and 2 * filled[at] > most:
+            found += max(map(len, affixed([*names], options.listed.values()).values()))
+        return found, len(typed & names), not is_comment(at), not repeats(at), 2 * filled[at] > most
+
+    if typed and not is_doubtful and typed.issubset(rows[first]):
+        return first
+    if merit(best := max(range(len(rows)), key=merit))[0]:
+        return best
+    for at in range(first + 1, len(rows) - 1) if is_doubtful else ():
+        is_plausible = not (repeats(at) or is_comment(at) or are_numbers(rows[at]))
+        if is_plausible and 2 * filled[at] > most and are_numbers(rows[at + 1]):
+            return (
+                at if at <= first + 10 and not _has_data(rows[first + 1 : at], options) else first
+            )
     return first
+
+
+def _has_data(rows: list[list[str]], options: Request) -> bool:
+    return not options.transpose and any(are_numbers(row) and row[0][:1] != "#" for row in rows)
 
 
 def _lacks_a_corner(header: list[str], body: list[list[str]]) -> bool:

@@ -9,11 +9,13 @@ from contextlib import suppress
 import numpy as np
 
 from fsbench.core.errors import InputError
+from fsbench.data.levels import NOT_RECORDED
 
 MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "?", ".", "-", "--", "–", "—", "null", "none"}
-MISSING |= {"missing", "\\n", "#n/a", "#div/0!", "#num!", "#null!", "#value!"}
+MISSING |= {"missing", "\\n", "#n/a", "#div/0!", "#num!", "#null!", "#value!", "filtered"}
+MISSING |= NOT_RECORDED
 WORD_VALUES = dict.fromkeys(MISSING, math.nan) | {"true": 1.0, "false": 0.0}
-COMMON_GAPS = ["", "NA", "N/A", "?", "#N/A", "null"]
+COMMON_GAPS = ["", "NA", "N/A", "?", "#N/A", "null", "Filtered"]
 
 WITH_ONE_MARK = re.compile(r"[+-]?\d*([.,])\d+([eE][+-]?\d+)?")
 COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -47,18 +49,26 @@ def parse_cell(cell: str, mark: str = ".") -> float | None:
 
 
 def parse_cells(
-    cells: Sequence[str], mark: str = ".", suspects: Iterable[int] = ()
+    cells: Sequence[str], mark: str = ".", suspects: Iterable[int] = (), gaps: Sequence[str] = ()
 ) -> tuple[np.ndarray, dict[int, str]]:
     """The numbers, NaN where there is none, and the cells that hold text, by position.
 
     `suspects` are positions where text is likely; naming them keeps the rest on the fast path.
+    `gaps` are more words for a missing value.
     """
     plain, singly = list(cells), list(suspects)
     for position in singly:
         plain[position] = "nan"
     values, words = _parse_many(plain, mark)
     words |= _parse_singly(cells, singly, mark, values)
-    return values, dict(sorted(words.items()))
+    folded = {gap.casefold() for gap in gaps}
+    return values, {at: word for at, word in sorted(words.items()) if word.casefold() not in folded}
+
+
+def are_numbers(cells: Sequence[str]) -> bool:
+    """Whether most of the filled cells are, under either decimal mark. Some are sampled."""
+    filled = [cell for cell in cells[:: len(cells) // CELLS_SAMPLED_IN_A_ROW + 1] if cell.strip()]
+    return 2 * sum(parse_cell(cell.replace(",", ".")) is not None for cell in filled) > len(filled)
 
 
 def _parse_singly(

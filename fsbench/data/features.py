@@ -1,0 +1,82 @@
+"""The columns that are left once the others have their roles, with their names and values."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from fsbench.core.errors import InputError, warn
+from fsbench.core.matrices import Matrix, dense, entries, is_sparse, row_blocks, with_entries
+from fsbench.core.memory import require_memory
+from fsbench.core.wording import counted, listed, quoted
+from fsbench.data.canonical import NUMBER, canonical_values
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import RawTable
+from fsbench.data.readers.limits import TOO_LARGE
+
+# STAR's and htseq-count's sums of the reads that fell in no one gene.
+TALLIES = {"N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous", "__no_feature"}
+TALLIES |= {"__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"}
+MOST_DESCRIPTIONS = 8
+NAMING_TITLE = re.compile(r"(?i)name|symbol|descr|taxon")
+
+
+def tallies(table: RawTable, roles: dict[str, str]) -> dict[str, str]:
+    found = [name for name in table.names if name in TALLIES and name not in roles]
+    if found:
+        warn(f"Left out {listed(found, 5)}: they count reads that belong to no gene.")
+    return dict.fromkeys(found, "a tally of reads")
+
+
+def feature_columns(table: RawTable, roles: dict[str, str], options: ReadOptions) -> list[int]:
+    """A feature that merely shares its name with the column of ids, classes or groups stays."""
+    taken = {*options.drop, *options.keep, *(roles.keys() - table.annotations.keys())}
+    return [column for column, name in enumerate(table.names) if name not in taken]
+
+
+def named_by_block(table: RawTable, features: list[int]) -> tuple[list[str], dict[str, int]]:
+    if not table.blocks:
+        return [table.names[column] for column in features], {}
+    owners = [block for block, size in table.blocks.items() for _ in range(size)]
+    names = [f"{owners[column]}:{table.names[column]}" for column in features]
+    return names, dict(Counter(owners[column] for column in features))
+
+
+def descriptions(table: RawTable, features: list[int]) -> dict[str, list[str]]:
+    """A few that tell features apart and are not their names again; other names come first."""
+    telling = [
+        title
+        for title, texts in table.descriptions.items()
+        if len(set(texts)) > 1 and texts != table.names
+    ]
+    telling.sort(key=lambda title: not NAMING_TITLE.search(title))
+    return {t: [table.descriptions[t][j] for j in features] for t in telling[:MOST_DESCRIPTIONS]}
+
+
+def feature_values(
+    name: str, X: Matrix, rows: list[int], features: list[int], missing: Sequence[str]
+) -> Matrix:
+    is_whole = X.shape == (len(rows), len(features))
+    if is_sparse(X):
+        X = canonical_values(X if is_whole else X.tocsr()[rows][:, features])
+    else:
+        copies = (0 if is_whole else X.itemsize) + (0 if X.dtype.kind == "f" else 8)
+        require_memory(copies * len(rows) * len(features), f"Loading {name}", TOO_LARGE)
+        X = canonical_values(X if is_whole else X[np.ix_(rows, features)])
+    if codes := [float(code) for code in missing if NUMBER.fullmatch(code)]:
+        X = dense(X) if 0 in codes else X
+        for block in row_blocks(entries(X)):
+            block[np.isin(block, np.array(codes, X.dtype))] = np.nan
+        X = canonical_values(X)
+    return X
+
+
+def refuse_infinities(X: Matrix, names: list[str], sample: Callable[[int], str]) -> None:
+    if any(np.isinf(block).any() for block in row_blocks(entries(X))):
+        rows, columns = with_entries(X, np.isinf(entries(X))).nonzero()
+        raise InputError(
+            f"{quoted(names[columns[0]])} is {X[rows[0], columns[0]]} for sample "
+            f"{sample(int(rows[0]))}, one of {counted(len(rows), 'infinite value')}; empty such "
+            "cells, or add an offset before taking logarithms."
+        )

@@ -1,0 +1,23 @@
+"""What a reader is asked for: the options, and what the other files say of the samples."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from fsbench.data.options import ReadOptions
+from fsbench.data.raw_table import respelt
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request(ReadOptions):
+    # The other files' columns that may hold sample ids, by heading.
+    listed: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    is_labels: bool = False  # then no column is a feature
+
+    def headings(self, written: list[str]) -> list[str]:
+        """With those that a reader acts on spelt as the user typed them."""
+        return respelt(written, filter(None, [self.id, *self.long]), self.named_columns)
+
+    @classmethod
+    def of(cls, options: ReadOptions, **more: Any) -> Self:
+        return cls(**{f.name: getattr(options, f.name) for f in fields(ReadOptions)} | more)
