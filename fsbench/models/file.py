@@ -107,6 +107,13 @@ class ModelFile(Part):
             raise ValueError(fault)
         return self
 
+    @property
+    def bare_names(self) -> list[str]:
+        """Of the features that it needs, without their blocks."""
+        named = [(self.blocks[each.block], each.name) for each in self.features]
+        named += [(block, name) for block in self.blocks for name, _ in block.profile]
+        return [name.removeprefix(f"{block.name}:" * bool(block.name)) for block, name in named]
+
     def start(self, block: int) -> int:
         """The block's first column in the training table."""
         return sum(each.size for each in self.blocks[:block])

@@ -7,7 +7,9 @@ import numpy as np
 
 from fsbench.core.errors import InputError
 from fsbench.core.wording import listed
+from fsbench.data.categories import wanted_levels
 from fsbench.data.covariates import code_covariate, covariates_like
+from fsbench.data.raw_table import column_text
 from fsbench.models.file import ModelFile
 from fsbench.models.new_samples import Samples
 
@@ -21,6 +23,7 @@ def frame_samples(model: ModelFile, table: Any) -> Samples | None:
     if isinstance(table.columns, pd.RangeIndex) and not model.features[0].name.isdigit():
         return None
     table = table.rename(columns=str)
+    table = table.assign(**wanted_levels(model.bare_names, {*table}, lambda c: _cells(table[c])))
     covariates = None
     if model.covariates:
         if absent := [name for name in model.covariate_columns if name not in table]:
@@ -37,6 +40,9 @@ def frame_samples(model: ModelFile, table: Any) -> Samples | None:
 def coded_covariates(table: Any, *, to_learn: bool) -> dict[str, np.ndarray]:
     coded: dict[str, np.ndarray] = {}
     for name, column in table.items():
-        cells = column.astype(object).where(column.notna(), "").map(str).tolist()
-        coded |= code_covariate(str(name), cells, to_learn=to_learn)
+        coded |= code_covariate(str(name), _cells(column), to_learn=to_learn)
     return coded
+
+
+def _cells(column: Any) -> list[str]:
+    return column_text(column.to_numpy(object, na_value=""))

@@ -9,6 +9,7 @@ import numpy as np
 
 from fsbench.core.errors import InputError, warn
 from fsbench.core.matrices import is_sparse
+from fsbench.data.categories import with_levels
 from fsbench.data.covariates import covariates_like
 from fsbench.data.dataset import Dataset
 from fsbench.models.file import ModelFile, read_model, write_model
@@ -95,7 +96,7 @@ def load_model(path: str | Path) -> Model:
 
 
 def dataset_samples(model: ModelFile, data: Dataset) -> Samples:
-    covariates = None
+    data, covariates = with_levels(data, model.bare_names), None
     if model.covariates:
         if data.covariates is None:
             raise InputError(f"This model needs covariates: keep={model.covariate_columns!r}.")
