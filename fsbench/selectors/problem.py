@@ -75,6 +75,11 @@ class Problem:
         return outcome_of(self.y)
 
     @property
+    def kind(self) -> str:
+        """The outcome's name, or "two classes"."""
+        return "two classes" if self.n_outputs == 2 else self.outcome.name
+
+    @property
     def n_outputs(self) -> int:
         return count_outputs(self.y)
 

@@ -18,6 +18,7 @@ LARGEST_GRAM = 1500  # beyond this in both directions, conjugate gradients are c
 TOLERANCE, MOST_ITERATIONS = 1e-5, 200
 PENALTIES = {"two classes": 30.0, "classes": 15.0, "continuous": 3.0, "survival": 300.0}
 FULL_PENALTY_UP_TO, LEAST_EASED_PENALTY = 10, 3.0
+LEAST_SEPARATION = 0.1  # of the mean, so that two classes that are alike do not take the panel
 
 
 class RidgeRFE(Selector):
@@ -27,20 +28,20 @@ class RidgeRFE(Selector):
     the total variance of the living features, W minimises ‖Y − X W‖² + penalty · v · ‖W‖², and
     those with the least ‖W_j‖ go, so that their number falls geometrically to 5. A feature ranks by
     how long it lasted. The noisier the outcome, the larger the default penalty. With over 10
-    features alive, a penalty above 3 eases towards 3 as the root of their number.
+    features alive, a penalty above 3 eases towards 3 as the root of their number. With over two
+    classes, ‖W_j‖ is taken over pairs of classes, and those that W separates least count most.
     """
 
     penalty: Positive | None = None
     rounds: Count = 60
     moderation: NonNegative = 1.0
 
-    revision = 2
+    revision = 3
     has_scores = False
     takes_sparse = uses_covariates = True
 
     def _rules(self, problem: Problem) -> dict[str, Any]:
-        kind = "two classes" if problem.n_outputs == 2 else problem.outcome.name
-        return {"penalty": PENALTIES[kind]}
+        return {"penalty": PENALTIES[problem.kind]}
 
     def _rank(self, problem: Problem) -> Ranking:
         assert self.penalty
@@ -54,7 +55,7 @@ class RidgeRFE(Selector):
         for m in np.unique(counts)[::-1]:
             alive = alive[:m]
             W = system.weights(alive, _eased(self.penalty, m) * (variances[alive].sum() or 1))
-            alive = alive[np.argsort(-np.linalg.norm(W, axis=1), kind="stable")]
+            alive = alive[np.argsort(-_strengths(W), kind="stable")]
             places[alive] = np.arange(m)
         return Ranking(d - places)
 
@@ -62,6 +63,18 @@ class RidgeRFE(Selector):
 def _eased(penalty: float, m: int) -> float:
     """A large penalty steadies a small panel, but would fill a large one with near-copies."""
     return min(penalty, max(penalty * (FULL_PENALTY_UP_TO / m) ** 0.5, LEAST_EASED_PENALTY))
+
+
+def _strengths(W: np.ndarray) -> np.ndarray:
+    """Σ_ab (W_ja − W_jb)² / separation_ab over pairs of classes, the separation being Σ_j of the
+    same squares. Under a plain norm, the easiest classes would fill a small panel."""
+    if W.shape[1] <= 2:
+        return np.linalg.norm(W, axis=1)
+    W = W.astype(np.float64)
+    products = W.T @ W
+    separations = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    needs = 1 / (separations + (LEAST_SEPARATION * separations.mean() or 1))
+    return np.einsum("jc,jc->j", W @ (np.diag(needs.sum(axis=1)) - needs), W)
 
 
 class Ridge:

@@ -21,6 +21,7 @@ from fsbench.outcomes.registry import CLASSES
 from fsbench.selectors.problem import Problem, Ranking
 from fsbench.selectors.sieve.inputs import DenseInputs, SparseInputs
 from fsbench.selectors.sieve.network import SieveNetwork
+from fsbench.selectors.sieve.screening import Screen
 from fsbench.selectors.stacked import StackedSelector
 
 ROUNDS = 100
@@ -28,6 +29,14 @@ FEWEST_STEPS = 30
 LAST_FEATURES = 5
 WARM_UP = 0.05  # the share of the steps before the first drop
 SLOW_END = 1.5  # 1 would be a geometric fall; more gives the cheap, late rounds a larger share
+# With few rows, on a narrow table and on a wide one. Noise steadies a panel, but fills it with
+# near-copies, which many classes and a precise measurement cannot afford.
+EXTRA_NOISE = {
+    "two classes": (0, 2),
+    "classes": (0, 0),
+    "continuous": (-0.5, -0.5),
+    "survival": (0, 4),
+}
 
 
 class Sieve(StackedSelector):
@@ -38,7 +47,8 @@ class Sieve(StackedSelector):
         class-balanced cross-entropy(MLP(x ⊙ ĝ + noise · ε))
 
     After each round it drops the features with the least |ĝ_j| · ‖W_j‖, averaged over `voters`
-    networks. A feature's score is the share of the rounds that it lasted.
+    networks. A feature's score is the share of the rounds that it lasted. Of more than
+    `screen` features, ridge elimination first keeps that many.
     """
 
     noise: NonNegative | None = None
@@ -48,16 +58,22 @@ class Sieve(StackedSelector):
     voters: Count | None = None
     batch_size: Count = 256
     weight_decay: NonNegative = 0.1
+    screen: Count | None = None
 
+    revision = 2
     takes_sparse = True
     stackable = ("noise",)
-    grid: ClassVar = {"noise": (0.5, 1.0, 1.5, 2.0, 3.0), "hidden": [(32,), (64,), (128,), (256,)]}
+    grid: ClassVar = {"noise": (0.5, 1.0, 2.0, 3.0, 5.0), "hidden": [(32,), (64,), (128,), (256,)]}
 
-    def _shape_rules(self, n: int, d: int, n_outputs: int) -> dict[str, Any]:
+    def _rules(self, problem: Problem) -> dict[str, Any]:
         """Few rows need much noise, a narrow network, few steps and several opinions."""
+        n, d, _ = problem.shape
         tallness = n / (n + 400)
+        screen = max(200, 4 * n)
+        extra = EXTRA_NOISE[problem.kind][d > screen] * (1 - tallness) ** 2
         return {
-            "noise": round(2 * 0.5**tallness, 2),
+            "screen": screen,
+            "noise": round(2 * 0.5**tallness * (1 + extra), 2),
             "hidden": (8 * round(4 * 8**tallness),),
             "steps": 400 + round(14000 * n / (n + 2500)),
             "learning_rate": round(0.01 * 0.3**tallness, 4),
@@ -69,12 +85,23 @@ class Sieve(StackedSelector):
         return 4 * self.voters * d * (2 * n + 4 * min(n, self.batch_size) + 6 * self.hidden[0])
 
     def _rank_alike(self, problems: Sequence[Problem]) -> list[Ranking]:
+        assert self.screen
+        if problems[0].X.shape[1] > self.screen:
+            screens = [Screen.of(self._with_noise(problem), self.screen) for problem in problems]
+            rankings = self._rank_alike([screen.problem for screen in screens])
+            return list(map(Screen.widened, screens, rankings))
         if not is_sparse(problems[0].X):
             return super()._rank_alike(problems)
         cpu, no_columns = torch.device("cpu"), np.empty((len(problems[0].y), 0), np.float32)
         stacks = (Stack.of([no_columns], [p.y], p.n_outputs, [p.seed], cpu) for p in problems)
         with training_on(cpu):
             return [self._rank_stack(s, [p])[0] for s, p in zip(stacks, problems, strict=True)]
+
+    def _with_noise(self, problem: Problem) -> Problem:
+        """The rule for the noise goes by the width before screening."""
+        own = problem.overrides.get("noise", self.noise)
+        noise = self._rules(problem)["noise"] if own is None else own
+        return replace(problem, overrides={"noise": noise})
 
     def _rank_stack(self, stack: Stack, problems: Sequence[Problem]) -> list[Ranking]:
         assert self.hidden and self.voters and self.steps and self.learning_rate  # noqa: PT018

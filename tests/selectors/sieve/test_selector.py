@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 import torch
@@ -49,6 +51,14 @@ def test_a_rare_class_gets_its_feature():
     assert Sieve(5, steps=300, random_state=0).fit(X, y).get_support()[20]
 
 
+def test_on_a_wide_table_it_orders_what_ridge_elimination_keeps():
+    task = problem(20, 300)
+    (ours,), (ridge,) = Sieve(steps=50)._rank_all([task]), RidgeRFE(rounds=20)._rank_all([task])
+    ours, ridge = ours.order(task)[0], ridge.order(task)[0]
+    assert list(ours[200:]) == list(ridge[200:])
+    assert list(ours[:200]) != list(ridge[:200])
+
+
 def test_its_scores_give_its_order():
     selector = Sieve(steps=50, random_state=0).fit(*planted(d=300))
     assert list(selector.order_) == list(np.argsort(-selector.feature_importances_))
@@ -64,6 +74,7 @@ def test_its_scores_give_its_order():
         {"voters": 1},
         {"batch_size": 9},
         {"weight_decay": 9},
+        {"screen": 8},
     ],
     ids=str,
 )
@@ -87,6 +98,9 @@ def test_ridge_elimination_equals_a_loop_over_scikit_learns_ridge(shape, penalty
         alive, fallen = alive[:m], alive[m:] + fallen
         eased = np.clip(penalty * np.sqrt(10 / m), 3, penalty) if penalty > 3 else penalty
         W = Ridge(alpha=eased * m).fit(task.X[:, alive].astype(float), np.eye(3)[task.y]).coef_
-        alive = [alive[j] for j in np.argsort(-np.linalg.norm(W, axis=0))]
+        squares = np.array([(a - b) ** 2 for a, b in combinations(W, 2)])
+        separations = squares.sum(axis=1)
+        strengths = 1 / (separations + 0.1 * 2 * separations.sum() / 9) @ squares
+        alive = [alive[j] for j in np.argsort(-strengths)]
     (ranking,) = RidgeRFE(rounds=4, penalty=penalty, moderation=0)._rank_all([task])
     assert list(ranking.order(task)[0]) == alive + fallen
