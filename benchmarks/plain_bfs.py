@@ -63,7 +63,9 @@ def train_region(
     learning_rate: float = 0.001,
     batch_size: int = 32,
     normalise: str = "start",
+    is_graded: bool = False,
     stays_in_region: bool = True,
+    balance: str = "fixed",
     network: nn.Sequential | None = None,
     orders: Iterator[Tensor] | None = None,
 ) -> nn.Sequential:
@@ -73,6 +75,8 @@ def train_region(
     network = network or make_network((X.shape[1], *hidden, int(y.max()) + 1)).to(X.device)
     params = list(network.parameters())
     a, b = region * math.pi / (2 * regions), (region + 1) * math.pi / (2 * regions)
+    if is_graded:
+        a, b = (math.radians(2 * 45 ** (k / regions)) for k in (region, region + 1))
     constraints = np.array([[math.sin(a), -math.cos(a)], [-math.sin(b), math.cos(b)]])
 
     def on_all_rows() -> np.ndarray:
@@ -99,6 +103,12 @@ def train_region(
                 if step == 1:
                     gradient = violated[0] / math.hypot(*F) if violated else torch.zeros_like(g1)
                 else:
+                    if balance == "values":
+                        g1, g2 = g1 / F[0], g2 / F[1]
+                    if balance == "gradients":
+                        g1, g2 = g1 / g1.norm(), g2 / g2.norm()
+                    if balance == "none":
+                        g1, g2 = g1 * units[0], g2 * units[1]
                     corners = [g1, g2, *(violated if stays_in_region else [])]
                     gradient = shortest_in_hull(torch.stack(corners))
                 parts = gradient.split([param.numel() for param in params])

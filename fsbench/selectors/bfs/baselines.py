@@ -1,6 +1,8 @@
 """The four baselines of the BFS paper, on BFS's network, batches and decay."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -8,28 +10,51 @@ from fsbench.core.errors import InputError
 from fsbench.core.parameters import Positive
 from fsbench.engine.loop import Batches
 from fsbench.selectors.bfs.descent import descend
+from fsbench.selectors.bfs.dual import Direction, Gram, Pair
 from fsbench.selectors.bfs.front_selector import FrontSelector
 from fsbench.selectors.bfs.network import SparseNetworks
-from fsbench.selectors.bfs.selector import BFS, Solver, lower_both, units
+from fsbench.selectors.bfs.selector import BFS, Region, Solver, lower_both, units
+
+Balance = Literal["gradients", "values", "fixed", "none"]
+
+
+def lower_freely(
+    balance: Balance, u: Pair, solver: Solver, f: Pair, gram: Callable[[], Gram]
+) -> Pair:
+    """The shortest vector between the two gradients, each divided by its unit.
+
+    That vector lies near the shorter gradient, so with `fixed` units u, or `none`, one objective
+    takes over. Units that follow the objectives' `values` or their `gradients`' lengths prevent it.
+    """
+    known = gram()
+    lengths = known.g11**0.5, known.g22**0.5
+    choices = {"values": units(f), "gradients": units(lengths), "fixed": u, "none": (1.0, 1.0)}
+    return lower_both(None, choices[balance], solver, f, lambda: known)
 
 
 class BFSInit(BFS):
     """BFS whose networks start in their regions, and are then free to leave them."""
 
-    stays_in_region = False
+    balance: Balance = "gradients"
+
+    def _second_step(self, region: Region, u: Pair) -> Direction:
+        return partial(lower_freely, self.balance, u, self.solver)
 
 
 class MooMTL(FrontSelector):
     """Networks that lower error and sparsity penalty together from random starts, with no regions.
 
-    Each step follows the shortest vector between the gradients of the two objectives, which are
-    measured in units of their values at the start.
+    Each step follows the shortest vector between the gradients of the two objectives, in the units
+    that `balance` names; `fixed` units are their values at the start.
     """
 
     solver: Solver = "closed"
+    balance: Balance = "gradients"
+
+    revision = 2
 
     def _train(self, networks: SparseNetworks, regions: np.ndarray, batches: Batches) -> None:
-        direction = partial(lower_both, None, units(networks.objectives()), self.solver)
+        direction = partial(lower_freely, self.balance, units(networks.objectives()), self.solver)
         rates = self._decaying_rates(self.epochs, batches)
         descend(
             networks, direction, batches, rates, self.patience, reads_back=self.solver == "cvxopt"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from fsbench.core.parameters import NonNegative, Share
 from fsbench.engine.loop import Batches
 from fsbench.selectors.bfs.descent import descend
 from fsbench.selectors.bfs.dual import (
+    Direction,
     Gram,
     Number,
     Pair,
@@ -26,13 +27,16 @@ Solver = Literal["closed", "cvxopt"]
 
 SOLVERS = {"closed": least_norm, "cvxopt": least_norm_by_qp}
 SMALLEST_UNIT = 1e-12
+# Below it, the penalty that a region allows is less than Adam's jitter, and nothing is learnt.
+LOWEST_ANGLE = np.radians(2)
 
 
 class BFS(FrontSelector):
     """Networks spread along the trade-off between error and sparsity, one in each region.
 
     The objectives are the cross-entropy f₁ and the sparse group lasso f₂, measured in units u as
-    F = (f₁/u₁, f₂/u₂). The regions cut the quarter plane of F at equal angles. Each network first
+    F = (f₁/u₁, f₂/u₂). The regions are wedges of the quarter plane of F: `equal` ones, or `graded`
+    ones that are narrow near the axis of f₁, where accurate sparse networks lie. Each network first
     moves into its region (`enter_region`), for `init_share` of the epochs, and then lowers both
     objectives without leaving it (`lower_both`).
 
@@ -45,11 +49,13 @@ class BFS(FrontSelector):
     normalise: Literal["start", "paper", "released"] = "start"
     margin: NonNegative = 0.0
     solver: Solver = "closed"
+    spacing: Literal["graded", "equal"] | None = None  # graded in `start` units, otherwise equal
 
-    stays_in_region: ClassVar[bool] = True
+    revision = 2
 
     def _train(self, networks: SparseNetworks, regions: np.ndarray, batches: Batches) -> None:
-        region = Region.of(networks, regions, self.regions, self.margin)
+        is_graded = self.spacing == "graded" if self.spacing else self.normalise == "start"
+        region = Region.of(networks, regions, self.regions, self.margin, is_graded=is_graded)
         first_epochs = int(round(self.init_share * self.epochs, 9))
 
         u = units(networks.objectives()) if self.normalise == "start" else (1.0, 1.0)
@@ -62,11 +68,14 @@ class BFS(FrontSelector):
             norm = (u[0] ** 2 + u[1] ** 2) ** 0.5
             u = norm, norm
             region = Region(region.lower, region.upper, self.margin / norm)  # in raw values
-        direction = partial(lower_both, region if self.stays_in_region else None, u, self.solver)
+        direction = self._second_step(region, u)
         rates = self._decaying_rates(self.epochs - first_epochs, batches)
         descend(
             networks, direction, batches, rates, self.patience, reads_back=self.solver == "cvxopt"
         )
+
+    def _second_step(self, region: "Region", u: Pair) -> Direction:
+        return partial(lower_both, region, u, self.solver)
 
 
 @dataclass(frozen=True)
@@ -78,9 +87,21 @@ class Region:
     margin: Number
 
     @classmethod
-    def of(cls, networks: SparseNetworks, regions: np.ndarray, count: int, margin: float) -> Self:
-        """Region k of R lies between the angles kπ/2R and (k + 1)π/2R."""
-        a, b = regions * np.pi / (2 * count), (regions + 1) * np.pi / (2 * count)
+    def of(
+        cls,
+        networks: SparseNetworks,
+        regions: np.ndarray,
+        count: int,
+        margin: float,
+        *,
+        is_graded: bool = False,
+    ) -> Self:
+        """Region k of R lies between the angles kπ/2R and (k + 1)π/2R. Graded edges rise by a
+        constant factor instead, from LOWEST_ANGLE."""
+        edges = np.arange(count + 1) * np.pi / (2 * count)
+        if is_graded:
+            edges = np.geomspace(LOWEST_ANGLE, np.pi / 2, count + 1)
+        a, b = edges[regions], edges[regions + 1]
         lower = networks.numbers(np.sin(a)), networks.numbers(-np.cos(a))
         upper = networks.numbers(-np.sin(b)), networks.numbers(np.cos(b))
         return cls(lower, upper, margin)

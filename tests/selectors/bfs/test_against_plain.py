@@ -69,23 +69,28 @@ def assert_both_paths_give(expected, selector, X, y):
 
 
 @pytest.mark.parametrize(
-    ("method", "normalise", "solver", "density"),
+    ("method", "given", "density", "options"),
     [
-        (BFS, "start", "closed", 1.0),
-        (BFS, "start", "closed", 0.07),
-        (BFS, "start", "cvxopt", 1.0),
-        (BFS, "paper", "closed", 1.0),
-        (BFS, "released", "closed", 1.0),
-        (BFSInit, "start", "closed", 1.0),
+        (BFS, {}, 1.0, {"is_graded": True}),
+        (BFS, {"spacing": "equal"}, 1.0, {}),
+        (BFS, {"spacing": "equal"}, 0.07, {}),
+        (BFS, {"spacing": "equal", "solver": "cvxopt"}, 1.0, {}),
+        (BFS, {"normalise": "paper"}, 1.0, {"normalise": "paper"}),
+        (BFS, {"normalise": "released"}, 1.0, {"normalise": "released"}),
+        (BFSInit, {}, 1.0, {"is_graded": True, "balance": "gradients"}),
+        *(
+            (BFSInit, {"spacing": "equal", "balance": balance}, 1.0, {"balance": balance})
+            for balance in ("values", "fixed", "none")
+        ),
     ],
 )
-def test_bfs_takes_the_steps_of_the_plain_version(method, normalise, solver, density):
+def test_bfs_takes_the_steps_of_the_plain_version(method, given, density, options):
     X, y = rows(density)
-    selector = method(regions=REGIONS, normalise=normalise, solver=solver, **SETTINGS)
+    selector = method(regions=REGIONS, **given, **SETTINGS)
+    options = options | {"stays_in_region": method is BFS, **SETTINGS}
     expected = []
     for place in PLACES:
         network, orders = plain_start(selector, X, y, place)
-        options = {"normalise": normalise, "stays_in_region": method is BFS, **SETTINGS}
         plain_bfs.train_region(X, y, place, REGIONS, network=network, orders=orders, **options)
         expected.append(flat(network))
     assert_both_paths_give(torch.stack(expected), selector, X, y)

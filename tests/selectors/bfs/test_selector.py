@@ -7,6 +7,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.datasets import make_classification
 from sklearn.metrics import log_loss
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -95,6 +96,22 @@ def test_each_method_finds_planted_features_and_predicts(method):
     np.testing.assert_array_equal(front[details["front_chosen"]], [selector.predict_proba(X_test)])
 
 
+@pytest.mark.parametrize("method", [MooMTL, BFSInit])
+def test_unconstrained_baselines_learn_where_fixed_units_leave_them_at_chance(method):
+    X, y = make_classification(
+        500, 5, n_informative=5, n_redundant=0, n_classes=3, n_clusters_per_class=1, random_state=1
+    )
+    X = np.hstack([X / X.std(axis=0), np.random.default_rng(1).uniform(-1, 1, (500, 300))])
+
+    def accuracy(**options):
+        size = {"regions": 1, "hidden": (30, 30), "epochs": 100, "learning_rate": 0.003}
+        fit = method(scale="none", random_state=0, **size, **options).fit(X[:200], y[:200])
+        return np.mean(fit.predict(X[200:]) == y[200:])
+
+    assert accuracy() > 0.75
+    assert accuracy(balance="fixed") < 0.6
+
+
 def test_the_stored_loss_is_that_of_the_networks_that_predict():
     problem = Problem.prepare(*planted(), seed=0, validation=planted(20, seed=1))
     (ranking,) = BFS(**SMALL)._rank_all([problem])
@@ -112,7 +129,8 @@ def test_the_stored_loss_is_that_of_the_networks_that_predict():
         (BFS, {"init_share": 0.5}),
         (BFS, {"normalise": "paper"}),
         (BFS, {"normalise": "released"}),
-        (BFS, {"margin": 0.2}),
+        (BFS, {"margin": 0.6}),
+        (BFS, {"spacing": "equal"}),
         (BFS, {"random_state": 1}),
         (SglNN, {"lambda_min": 1e-4}),
         (L1NN, {"lambda_max": 0.1}),
