@@ -7,19 +7,47 @@ from contextlib import contextmanager
 
 import torch
 
-from fsbench.core.errors import InputError
+from fsbench.core.errors import InputError, warn
 from fsbench.core.threads import one_thread
+
+# Only torch's own allocator raises OutOfMemoryError. The driver and cuBLAS allocate beside it.
+EXHAUSTION = re.compile(r"out of memory|CUBLAS_STATUS_(ALLOC_FAILED|NOT_INITIALIZED)")
 
 
 def resolve_devices(name: str) -> list[str]:
-    """The devices that `auto`, `cpu`, `cuda` or `cuda:N` stands for on this machine."""
+    """The working devices that `auto`, `cpu`, `cuda` or `cuda:N` stands for on this machine."""
+    return list(_working(name)) or ["cpu"]
+
+
+def first_device(name: str) -> torch.device:
+    """The first of them. The others are not probed, since a probe takes memory on its card."""
+    return torch.device(next(_working(name), "cpu"))
+
+
+def _working(name: str) -> Iterator[str]:
+    for gpu in _visible(name):
+        if not (fault := _fault_of(gpu)):
+            yield gpu
+        elif name == "auto":
+            warn(
+                f"PyTorch {torch.__version__} cannot run on {gpu} ({fault}), so it is left out; "
+                "with no other GPU, networks train on the CPU."
+            )
+        else:
+            raise InputError(
+                f"PyTorch {torch.__version__} cannot run on {gpu} ({fault}); install a build that "
+                "suits the card and its driver, or use --device cpu."
+            )
+
+
+def _visible(name: str) -> list[str]:
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", name):
         raise InputError(f"Unknown device {name!r}; choose auto, cpu, cuda or cuda:N.")
     if name == "cpu":
-        return ["cpu"]
+        return []
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     if name == "auto":
-        return gpus or ["cpu"]
+        return gpus
     if not gpus:
         raise InputError(
             f"Device {name} was asked for, but PyTorch {torch.__version__} sees no CUDA GPU; "
@@ -30,18 +58,58 @@ def resolve_devices(name: str) -> list[str]:
     return gpus if name == "cuda" else [name]
 
 
+def _fault_of(gpu: str) -> str | None:
+    """torch counts a card whose driver is too old, or for which it has no kernels."""
+    try:
+        ones = torch.ones(2, 2, device=gpu)
+        return None if (ones @ ones).sum().item() == 8 else "a test product came out wrong"
+    except Exception as error:  # torch raises several unrelated kinds here
+        return first_line(error)
+
+
+def first_line(error: BaseException) -> str:
+    """CUDA's errors go on with advice on debugging."""
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+
+
+def is_exhaustion(error: BaseException | None) -> bool:
+    """Whether memory ran out. A capture that it breaks raises an error of its own on top."""
+    return error is not None and (
+        isinstance(error, torch.OutOfMemoryError)
+        or bool(EXHAUSTION.search(str(error)))
+        or is_exhaustion(error.__context__)
+    )
+
+
+def free_bytes(gpu: torch.device) -> int:
+    """The driver counts as taken what torch has only cached."""
+    torch.cuda.empty_cache()
+    return torch.cuda.mem_get_info(gpu)[0]
+
+
+@contextmanager
+def _tf32() -> Iterator[None]:
+    """torch has an older and a newer switch, and refuses to read the older once they disagree.
+    So only the newer is read, and the older, which sets both, is written."""
+    matmul = torch.backends.cuda.matmul
+    if (before := matmul.fp32_precision) == "tf32":
+        yield
+        return
+    matmul.allow_tf32 = True
+    try:
+        yield
+    finally:
+        matmul.allow_tf32 = False
+        matmul.fp32_precision = before
+
+
 @contextmanager
 def training_on(device: torch.device) -> Iterator[None]:
     """On a GPU, allow TF32. On a CPU, use one thread, so that results repeat exactly, and flush
     denormals, which sparse networks make in quantity and which are very slow."""
     if device.type == "cuda":
-        precision = torch.get_float32_matmul_precision()
-        torch.set_float32_matmul_precision("high")
-        try:
-            with torch.cuda.device(device):
-                yield
-        finally:
-            torch.set_float32_matmul_precision(precision)
+        with _tf32(), torch.cuda.device(device):
+            yield
         return
     threads, was_flushing = torch.get_num_threads(), sys.float_info.min / 2 == 0
     torch.set_num_threads(1)

@@ -4,50 +4,54 @@ On a GPU the body of a loop is captured once and replayed. So it must update ten
 not read a value back, and must take whatever varies from the tensors of the classes here.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from fsbench.core.errors import RunError
+from fsbench.engine.graphs import checked_graph
 from fsbench.engine.stack import Stack
 
 WARM_UP_RUNS = 2
+RUNS_WORTH_A_GRAPH = 16  # capturing and checking one costs several plain runs
 SHUFFLED_ROWS_KEPT = 2**21
 NOISE_SLACK = 2**18
 NOISE_OFFSETS = 16381
 
 
 class Loop:
-    """Runs a body again and again; on a GPU, as a CUDA graph after the first runs."""
+    """Runs a body again and again; on a GPU, as a CUDA graph if it runs often enough."""
 
     def __init__(self, body: Callable[[], None], device: torch.device) -> None:
-        self.body, self.device = body, device
-        self.eager_runs = 0
-        self.graph: torch.cuda.CUDAGraph | None = None
+        self.body, self.runs = body, 0
+        self.stream = torch.cuda.Stream(device) if device.type == "cuda" else None
+        self.replay: Callable[[], None] | None = None
 
-    def run(self, times: int) -> None:
+    def run(self, times: int, *, to_come: int = 0) -> None:
+        """`to_come` is how many more runs later calls will ask for, if that is known."""
+        is_long = self.runs + times + to_come >= RUNS_WORTH_A_GRAPH
         for _ in range(times):
-            if self.device.type != "cuda":
+            if self.replay:
+                self.replay()
+            elif self.stream is None:
                 self.body()
-            elif self.eager_runs < WARM_UP_RUNS:
-                self._warm_up()
+            elif self.runs < WARM_UP_RUNS:
+                self._warm_up(self.stream)
+            elif is_long:
+                self.replay = checked_graph(self.body, self.stream)
             else:
-                if self.graph is None:
-                    self.graph = torch.cuda.CUDAGraph()
-                    with torch.cuda.graph(self.graph):  # records the body without running it
-                        self.body()
-                self.graph.replay()
+                self.body()
+            self.runs += 1
 
-    def _warm_up(self) -> None:
-        side = torch.cuda.Stream()
-        side.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(side):
+    def _warm_up(self, stream: torch.cuda.Stream) -> None:
+        """On the stream of the capture, so that cuBLAS has its workspace there beforehand."""
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
             self.body()
-        torch.cuda.current_stream().wait_stream(side)
-        self.eager_runs += 1
+        torch.cuda.current_stream().wait_stream(stream)
 
 
 class Schedule:
@@ -92,6 +96,54 @@ class Batches:
             return
         for rows in self.orders.next().split(self.size, dim=1):
             yield tuple(take_rows(table, rows) for table in tables)
+
+
+class Epochs:
+    """Calls `step` on each batch of the tables, and then `end` on what the last step returned.
+
+    On a GPU one graph holds a full batch's step and another the epoch's last, so the size of a
+    graph does not grow with the rows. A step that `reads_back` values runs without graphs.
+    """
+
+    def __init__(
+        self,
+        batches: Batches,
+        tables: Sequence[Tensor],
+        step: Callable[..., Any],
+        end: Callable[[Any], Any] = lambda last: None,
+        *,
+        reads_back: bool = False,
+    ) -> None:
+        self.batches, device = batches, tables[0].device
+        self.order: Tensor | None = None
+
+        def whole_epoch() -> None:
+            for batch in batches.epoch(*tables):
+                last = step(*batch)
+            end(last)
+
+        if reads_back or device.type == "cpu" or batches.per_epoch == 1:
+            self.last = Loop(whole_epoch, torch.device("cpu") if reads_back else device)
+            return
+        self.order = torch.empty_like(batches.orders.table[0])
+        head, tail = self.order.tensor_split([(batches.per_epoch - 1) * batches.size], dim=1)
+        full_batches = Schedule(head.unflatten(1, (-1, batches.size)).transpose(0, 1))
+
+        def step_on(rows: Tensor) -> Any:
+            return step(*(take_rows(table, rows) for table in tables))
+
+        self.full = Loop(lambda: step_on(full_batches.next()), device)
+        self.last = Loop(lambda: end(step_on(tail)), device)
+
+    def run(self, times: int) -> None:
+        if self.order is None:
+            self.last.run(times)
+            return
+        steps = self.batches.per_epoch - 1
+        for left in reversed(range(times)):
+            self.order.copy_(self.batches.orders.next())
+            self.full.run(steps, to_come=left * steps)
+            self.last.run(1, to_come=left)
 
 
 def take_rows(table: Tensor, rows: Tensor) -> Tensor:

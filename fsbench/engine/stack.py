@@ -1,5 +1,6 @@
 """The data and random starts of a stack, and how many models go into one."""
 
+import gc
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from torch import Tensor
 from fsbench.core.errors import InputError
 from fsbench.core.memory import GB, require_memory
 from fsbench.core.seeds import derive_seed
-from fsbench.engine.devices import training_on
+from fsbench.engine.devices import free_bytes, is_exhaustion, training_on
 from fsbench.engine.heads import CROSS_ENTROPY, Head, head_for
 
 Member = TypeVar("Member")
@@ -21,7 +22,7 @@ Result = TypeVar("Result")
 # A CPU stack that outgrows the cache is slower than its members one by one. The figure is fixed,
 # not measured, so that a stack's members are the same on every machine.
 CPU_STACK_BYTES = 12e6
-GPU_SHARE_USED = 0.8
+GPU_SHARE_USED = 0.45  # checking a graph takes a copy of all that its step touches
 TOO_LARGE = "Use a narrower network (hidden), a smaller batch_size, or fewer rows (max_rows)."
 
 
@@ -99,7 +100,7 @@ def in_stacks(
 ) -> list[Result]:
     """Train like-shaped members in the largest stacks that suit the device, keeping their order."""
     if device.type == "cuda":
-        size = int(GPU_SHARE_USED * torch.cuda.mem_get_info(device)[0] / member_bytes)
+        size = int(GPU_SHARE_USED * free_bytes(device) / member_bytes)
     else:
         require_memory(member_bytes, "Training one model", TOO_LARGE)
         size = int(CPU_STACK_BYTES / member_bytes)
@@ -109,11 +110,17 @@ def in_stacks(
         while len(results) < len(members):
             try:
                 results += train(members[len(results) : len(results) + size])
-            except torch.OutOfMemoryError:
+                continue
+            except RuntimeError as error:
+                if not is_exhaustion(error):
+                    raise
                 if size == 1:
                     raise InputError(
                         f"One model, of about {member_bytes / GB:.3g} GB, does not fit on "
                         f"{device}. {TOO_LARGE}"
                     ) from None
-                size //= 2
+            # Out here, where the error's traceback no longer holds the failed stack.
+            size //= 2
+            gc.collect()
+            torch.cuda.empty_cache()
     return results

@@ -10,7 +10,7 @@ import torch
 from fsbench.core.grouping import map_alike
 from fsbench.core.seeds import derive_seed
 from fsbench.engine.layers import MLP
-from fsbench.engine.loop import Batches, Loop, require_finite
+from fsbench.engine.loop import Batches, Epochs, require_finite
 from fsbench.engine.optimisers import Adam
 from fsbench.engine.stack import Stack, in_stacks, stack_arrays
 from fsbench.outcomes.registry import count_outputs
@@ -57,10 +57,9 @@ class Training:
         optimiser = Adam(net.params, net.grads, self.learning_rate, amsgrad=True)
         batches, Y = Batches(stack, self.batch_size, self.epochs), stack.targets()
 
-        def epoch() -> None:
-            for x, y in batches.epoch(stack.X, Y):
-                net.backward(stack.head.grad(net.forward(x), y))
-                optimiser.step()
+        def step(x: torch.Tensor, y: torch.Tensor) -> None:
+            net.backward(stack.head.grad(net.forward(x), y))
+            optimiser.step()
 
-        Loop(epoch, stack.device).run(self.epochs)
+        Epochs(batches, (stack.X, Y), step).run(self.epochs)
         return net

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from fsbench.core.errors import warn
 from fsbench.core.grouping import map_alike
-from fsbench.engine.devices import resolve_devices
+from fsbench.engine.devices import first_device
 from fsbench.engine.stack import Stack, in_stacks
 from fsbench.selectors.base import Selector
 from fsbench.selectors.problem import Problem, Ranking
@@ -32,7 +32,7 @@ class StackedSelector(Selector):
 
     @property
     def _device(self) -> torch.device:
-        return torch.device(resolve_devices(self.device)[0])
+        return first_device(self.device)
 
     def _per_model(self, name: str, stack: Stack, problems: Sequence[Problem]) -> Tensor:
         """A stackable parameter, as (M, 1, 1)."""
@@ -54,8 +54,8 @@ class StackedSelector(Selector):
 
     def _rank_alike(self, problems: Sequence[Problem]) -> list[Ranking]:
         """Override this where one problem trains several networks."""
-        train = partial(self._stack_and_rank, device=self._device)
-        return in_stacks(problems, train, self._model_bytes(*problems[0].shape), self._device)
+        train = partial(self._stack_and_rank, device=(device := self._device))
+        return in_stacks(problems, train, self._model_bytes(*problems[0].shape), device)
 
     def _stack_and_rank(self, problems: Sequence[Problem], device: torch.device) -> list[Ranking]:
         X, y, seeds = zip(*((p.X, p.y, p.seed) for p in problems), strict=True)

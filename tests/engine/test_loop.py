@@ -1,12 +1,9 @@
-from contextlib import contextmanager, nullcontext
-from types import SimpleNamespace
-
 import pytest
 import torch
 from scipy import stats
 
 from fsbench.engine.devices import training_on
-from fsbench.engine.loop import Batches, Loop, Noise, Schedule, take_rows
+from fsbench.engine.loop import Batches, Noise, Schedule, take_rows
 from fsbench.engine.stack import in_stacks
 from tests.helpers import problem, stack_of
 
@@ -37,26 +34,6 @@ def test_noise_follows_its_law_from_step_to_step(kind, law):
 def test_a_schedule_counts_alike_on_the_host_and_on_the_device():
     schedule = Schedule(torch.arange(3))
     assert [schedule.next() for _ in range(5)] == [schedule._next_on_device() for _ in range(5)]
-
-
-def test_a_captured_loop_runs_its_body_exactly_as_often_as_asked(monkeypatch):
-    """With stand-ins for CUDA's graph, which records a body without running it."""
-    events = []
-    stream = SimpleNamespace(wait_stream=lambda other: None)
-
-    @contextmanager
-    def capture(graph):
-        yield
-        events[-1] = "capture"
-
-    graph = SimpleNamespace(replay=lambda: events.append("replay"))
-    fakes = {"Stream": lambda: stream, "current_stream": lambda: stream, "stream": nullcontext}
-    for name, fake in (fakes | {"CUDAGraph": lambda: graph, "graph": capture}).items():
-        monkeypatch.setattr(torch.cuda, name, fake)
-    loop = Loop(lambda: events.append("eager"), torch.device("cuda"))
-    loop.run(3)
-    loop.run(2)
-    assert events == ["eager", "eager", "capture", "replay", "replay", "replay"]
 
 
 def test_a_stack_is_halved_until_it_fits():

@@ -1,12 +1,12 @@
 """Training SparseNetworks with Adam, along a mix of the two gradients that each step chooses."""
 
-from typing import Protocol
+from collections.abc import Callable
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from fsbench.engine.loop import Batches, Curve, Loop, Schedule, require_finite
+from fsbench.engine.loop import Batches, Curve, Epochs, Loop, Schedule, require_finite
 from fsbench.engine.optimisers import Adam
 from fsbench.engine.stopping import Kept, Patience
 from fsbench.selectors.bfs.dual import Direction, Gram
@@ -14,11 +14,6 @@ from fsbench.selectors.bfs.network import SparseNetworks
 
 EPSILON = 1e-7
 EPOCHS_BETWEEN_CHECKS = 10  # on a GPU, where asking whether all have stopped means waiting
-
-
-class Steps(Protocol):
-    def epoch(self, batches: Batches) -> Tensor:
-        """Step on every batch, and return the means of f₁ and f₂ over the batches, (M, 2)."""
 
 
 def descend(
@@ -36,37 +31,55 @@ def descend(
     """
     if not len(rates):
         return
-    steps = _steps_for(networks, direction, rates.ravel())
     curve = Curve(networks.stack, len(rates))
     highest = networks.stack.zeros(2) + torch.inf
     stopping = Kept([networks.theta], Patience(highest, patience)) if patience else None
 
-    def epoch() -> None:
-        objectives = steps.epoch(batches)
+    def end(objectives: Tensor) -> None:
+        """Takes the means of f₁ and f₂ over an epoch's batches, (M, 2)."""
         curve.record(objectives[:, 0])
         if stopping:
             stopping.observe(objectives)
 
-    loop = Loop(epoch, networks.theta.device)
+    epochs = _epochs(networks, direction, batches, rates.ravel(), end, reads_back)
     between_checks = 1 if networks.theta.is_cpu else EPOCHS_BETWEEN_CHECKS
-    for done in range(1, len(rates) + 1):
-        if reads_back:
-            epoch()
-        else:
-            loop.run(1)
-        if stopping and done % between_checks == 0 and not stopping.is_running.any():
+    at_once = between_checks if stopping else len(rates)
+    for done in range(0, len(rates), at_once):
+        epochs.run(min(at_once, len(rates) - done))
+        if stopping and not stopping.is_running.any():
             break
     if stopping:
         stopping.restore()
     require_finite(networks.theta)
 
 
-def _steps_for(networks: SparseNetworks, direction: Direction, rates: np.ndarray) -> Steps:
+def _epochs(
+    networks: SparseNetworks,
+    direction: Direction,
+    batches: Batches,
+    rates: np.ndarray,
+    end: Callable[[Tensor], None],
+    reads_back: bool,
+) -> Loop | Epochs:
     if networks.is_lone:
         from fsbench.selectors.bfs.fused_steps import FusedSteps
 
-        return FusedSteps(networks, direction, rates, EPSILON)
-    return StackedSteps(networks, direction, rates)
+        fused = FusedSteps(networks, direction, rates, EPSILON)
+        return Loop(lambda: end(fused.epoch(batches)), networks.theta.device)
+    steps, sums = StackedSteps(networks, direction, rates), networks.stack.zeros(2)
+
+    def end_with_means(_: Tensor) -> None:
+        end(sums / batches.per_epoch)
+        sums.zero_()
+
+    tables = networks.stack.X, networks.Y
+    return Epochs(
+        batches,
+        tables,
+        lambda x, Y: sums.add_(steps.step(x, Y)),
+        end_with_means,
+        reads_back=reads_back,
+    )
 
 
 class StackedSteps:
@@ -78,11 +91,8 @@ class StackedSteps:
         self.penalty_grad = torch.zeros_like(networks.theta)
         self.adam = Adam([networks.theta], [networks.loss_grad], 0.0, epsilon=EPSILON)
 
-    def epoch(self, batches: Batches) -> Tensor:
-        X, Y = self.networks.stack.X, self.networks.Y
-        return torch.stack([self._step(x, y) for x, y in batches.epoch(X, Y)]).mean(dim=0)
-
-    def _step(self, x: Tensor, Y: Tensor) -> Tensor:
+    def step(self, x: Tensor, Y: Tensor) -> Tensor:
+        """Returns f₁ and f₂ before the step, (M, 2)."""
         networks, head = self.networks, self.networks.stack.head
         logits = networks.mlp.forward(x)
         f1, f2 = head.loss(logits, Y), networks.penalty(networks.grouped, self.penalty_grad)

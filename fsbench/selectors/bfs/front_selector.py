@@ -7,6 +7,7 @@ from itertools import pairwise, product
 from typing import Any, ClassVar
 
 import numpy as np
+import torch
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -92,18 +93,20 @@ class FrontSelector(StackedSelector):
         return super()._rank_all([each.with_validation(VALIDATION_SHARE) for each in problems])
 
     def _rank_alike(self, problems: Sequence[Problem]) -> list[Ranking]:
-        size, R = self._model_bytes(*problems[0].shape), self.regions
-        if self._device.type == "cpu":  # one at a time: faster, and free of its neighbours
+        size, R, device = self._model_bytes(*problems[0].shape), self.regions, self._device
+        if device.type == "cpu":  # one at a time: faster, and free of its neighbours
             size = max(size, CPU_STACK_BYTES)
         members = list(product(problems, range(R)))
-        networks = in_stacks(members, self._train_stack, size, self._device)
+        networks = in_stacks(members, partial(self._train_stack, device), size, device)
         rank = partial(rank_front, details=self._front_details(), pool=self.pool)
         return [rank(networks[i * R : (i + 1) * R], problem) for i, problem in enumerate(problems)]
 
-    def _train_stack(self, members: Sequence[tuple[Problem, int]]) -> list[Network]:
+    def _train_stack(
+        self, device: torch.device, members: Sequence[tuple[Problem, int]]
+    ) -> list[Network]:
         X, y = [problem.X for problem, _ in members], [problem.y for problem, _ in members]
         seeds = [derive_seed(problem.seed, "region", region) for problem, region in members]
-        stack = Stack.of(X, y, members[0][0].n_outputs, seeds, self._device)
+        stack = Stack.of(X, y, members[0][0].n_outputs, seeds, device)
         networks = SparseNetworks(stack, self.hidden, grouped=self.grouped)
         regions = np.array([region for _, region in members])
         batches = Batches(stack, self.batch_size, self.epochs)

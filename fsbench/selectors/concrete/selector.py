@@ -9,7 +9,7 @@ import torch
 
 from fsbench.core.errors import warn
 from fsbench.core.parameters import Count, NonNegative, Positive, Share
-from fsbench.engine.loop import Batches, Curve, Loop, Schedule, require_finite
+from fsbench.engine.loop import Batches, Curve, Epochs, Schedule, require_finite
 from fsbench.engine.stack import Stack
 from fsbench.selectors.concrete.network import ConcreteNetwork, Weights
 from fsbench.selectors.problem import Problem, Ranking
@@ -86,12 +86,10 @@ class ConcreteSelector(StackedSelector):
         cooling = Schedule(self._temperatures(self.epochs * batches.per_epoch).to(stack.device))
         curve, start = Curve(stack, self.epochs), logits.param.clone()
 
-        def epoch() -> None:
-            for x, y in batches.epoch(stack.X, Y):
-                loss = net.step(x, y, cooling.next())
-            curve.record(loss)
+        def step(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+            return net.step(x, y, cooling.next())
 
-        Loop(epoch, stack.device).run(self.epochs)
+        Epochs(batches, (stack.X, Y), step, curve.record).run(self.epochs)
         require_finite(logits.param)
         has_moved = (logits.param - start).norm(dim=(1, 2)) > 0.5 * start.norm(dim=(1, 2))
         if self.k < stack.X.shape[2] and not has_moved.all():

@@ -1,7 +1,7 @@
 """LassoNet: a lasso path for a network with a skip layer."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from fsbench.core.errors import warn
 from fsbench.core.parameters import Count, NonNegative, Positive, Widths
-from fsbench.engine.loop import Batches, Loop, require_finite
+from fsbench.engine.loop import Batches, Epochs, require_finite
 from fsbench.engine.optimisers import Adam, momentum_step
 from fsbench.engine.stack import Stack, stack_arrays
 from fsbench.engine.stopping import Kept, Patience
@@ -103,14 +103,15 @@ class LassoNet(StackedSelector):
         loss = _loss(net, held)
         kept = Kept(net.params, Patience(loss, self.patience, self.epochs, LEAST_PROGRESS))
 
-        def epoch() -> None:
-            for x, y in batches.epoch(stack.X, Y):
-                net.backward(x, y)
-                optimiser.step()
-                net.shrink(zero)
+        def step(x: Tensor, y: Tensor) -> None:
+            net.backward(x, y)
+            optimiser.step()
+            net.shrink(zero)
+
+        def end(_: None) -> None:
             kept.observe(loss.copy_(_loss(net, held)))
 
-        _repeat(epoch, kept.is_running, loss)
+        _repeat(Epochs(batches, (stack.X, Y), step, end), kept.is_running, loss)
         kept.restore()
 
     def _follow_path(
@@ -123,7 +124,7 @@ class LassoNet(StackedSelector):
         assert self.path_learning_rate and self.path_epochs and self.path_patience  # noqa: PT018
         batches, Y = Batches(stack, self.batch_size, SHUFFLES_KEPT), stack.targets()
         rate = self.path_learning_rate
-        step = momentum_step(net.params, net.grads, rate)
+        descend = momentum_step(net.params, net.grads, rate)
         first = self._first_penalty(net, batches.per_epoch)
         penalty = first.clone()
         last_norms, loss = net.skip_norms(), _loss(net, held)
@@ -132,12 +133,12 @@ class LassoNet(StackedSelector):
         objective = loss + penalty * last_norms.sum(dim=1)
         patience = Patience(objective, self.path_patience, self.path_epochs, LEAST_PROGRESS)
 
-        def epoch() -> None:
-            t = penalty * rate
-            for x, y in batches.epoch(stack.X, Y):
-                net.backward(x, y)
-                step()
-                net.shrink(t)
+        def step(x: Tensor, y: Tensor) -> None:
+            net.backward(x, y)
+            descend()
+            net.shrink(penalty * rate)
+
+        def end(_: None) -> None:
             norms = net.skip_norms()
             loss.copy_(_loss(net, held))
             ends = patience.has_run_out(loss + penalty * norms.sum(dim=1)) & is_running
@@ -149,7 +150,7 @@ class LassoNet(StackedSelector):
             torch.where(ends, penalty * self.path_multiplier, penalty, out=penalty)
             patience.restart(ends, loss + penalty * norms.sum(dim=1))
 
-        _repeat(epoch, is_running, loss)
+        _repeat(Epochs(batches, (stack.X, Y), step, end), is_running, loss)
         return first.cpu().numpy(), deaths.cpu().numpy(), last_norms.cpu().numpy()
 
     def _first_penalty(self, net: SkipNetwork, steps_per_epoch: int) -> Tensor:
@@ -181,11 +182,10 @@ def _loss(net: SkipNetwork, held: tuple[Tensor, Tensor]) -> Tensor:
     return net.head.loss(net.forward(held[0]), held[1])
 
 
-def _repeat(epoch: Callable[[], None], is_running: Tensor, loss: Tensor) -> None:
+def _repeat(epochs: Epochs, is_running: Tensor, loss: Tensor) -> None:
     """Run epochs until every model has stopped. Further ones change no model's result."""
-    loop = Loop(epoch, loss.device)
     while is_running.any():
-        loop.run(1 if loss.is_cpu else GPU_EPOCHS_BETWEEN_LOOKS)
+        epochs.run(1 if loss.is_cpu else GPU_EPOCHS_BETWEEN_LOOKS)
         require_finite(loss)
 
 

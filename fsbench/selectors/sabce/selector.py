@@ -9,7 +9,7 @@ import torch
 from fsbench.core.errors import warn
 from fsbench.core.parameters import Count, CountOrZero, NonNegative, Positive, Widths
 from fsbench.engine.layers import product
-from fsbench.engine.loop import Batches, Curve, Loop, require_finite
+from fsbench.engine.loop import Batches, Curve, Epochs, require_finite
 from fsbench.engine.stack import Stack, stack_arrays
 from fsbench.selectors.problem import Problem, Ranking
 from fsbench.selectors.sabce.network import CentroidEncoder, CentroidStep, Penalties
@@ -113,14 +113,15 @@ class SABCE(StackedSelector):
         def train(step: CentroidStep, epochs: int, adapt: bool = False) -> np.ndarray:
             curve = Curve(stack, epochs)
 
-            def epoch() -> None:
-                for x, y in batches.epoch(X, Y):
-                    loss = step(rows if x is X else torch.cat([x, T], dim=1), y)
+            def on_batch(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+                return step(rows if x is X else torch.cat([x, T], dim=1), y)
+
+            def end(loss: torch.Tensor) -> None:
                 curve.record(loss)
                 if adapt:
                     torch.mul(centroids, net.s, out=T)
 
-            Loop(epoch, stack.device).run(epochs)
+            Epochs(batches, (X, Y), on_batch, end).run(epochs)
             return curve.finish()
 
         zero, layers = stack.zeros(1, 1), len(self.hidden)

@@ -9,7 +9,7 @@ import numpy as np
 from fsbench.core.errors import warn
 from fsbench.core.parameters import Count, NonNegative, Positive, Widths
 from fsbench.engine.layers import Activation
-from fsbench.engine.loop import Batches, Curve, Loop, require_finite
+from fsbench.engine.loop import Batches, Curve, Epochs, require_finite
 from fsbench.engine.stack import Stack
 from fsbench.selectors.problem import Problem, Ranking
 from fsbench.selectors.stacked import StackedSelector
@@ -77,13 +77,13 @@ class STG(StackedSelector):
         batches, Y = Batches(stack, self.batch_size, self.epochs), stack.targets()
         curve = Curve(stack, self.epochs)
 
-        def epoch() -> None:
-            for x, y in batches.epoch(stack.X, Y):
-                logits = net.step(x, y)
-            curve.record(net.loss(logits, y))
-
         start = net.mu.clone()
-        Loop(epoch, stack.device).run(self.epochs)
+        Epochs(
+            batches,
+            (stack.X, Y),
+            step=lambda x, y: (net.step(x, y), y),
+            end=lambda last: curve.record(net.loss(*last)),
+        ).run(self.epochs)
         require_finite(net.mu)
         if (net.mu - start).abs().amax(dim=2).min() < 10 * START_DEVIATION:
             warn(

@@ -20,7 +20,7 @@ from fsbench.study.pools.tasks import WORKER_DIED, Delivery, Task
 try:
     import distributed
 
-    from fsbench.study.pools.cluster_local import local_cluster
+    from fsbench.study.pools.cluster_local import local_cluster, resources
     from fsbench.study.pools.cluster_worker import (
         HoldValues,
         Parcel,
@@ -146,7 +146,8 @@ class ClusterPool:
             self._device() if task.on_gpu else "cpu",
             self._send_sources(task.jobs[0]),
         )
-        return self.client.submit(perform_on_worker, parcel, pure=False)
+        needs = resources(task.on_gpu) if self.address == "local" and self.gpus else None
+        return self.client.submit(perform_on_worker, parcel, pure=False, resources=needs)
 
     def _device(self) -> str:
         """A local worker sees only its own GPU, under the number 0."""

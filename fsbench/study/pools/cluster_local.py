@@ -21,10 +21,13 @@ UNWATCHED = {
 
 
 def local_cluster(gpus: Sequence[str], jobs: int) -> Any:
-    """One worker for each GPU, or without any, `jobs` workers."""
+    """One worker for each GPU, and `jobs` for the CPU. Each offers its kind as a resource."""
     options = {"nthreads": 1, "memory_limit": 0, "silence_logs": logging.CRITICAL} | LOOPBACK
     workers = {
-        number: {"cls": distributed.Nanny, "options": options | {"env": environment}}
+        number: {
+            "cls": distributed.Nanny,
+            "options": options | {"env": environment, "resources": resources(number < len(gpus))},
+        }
         for number, environment in enumerate(worker_environments(gpus, jobs))
     }
     scheduler = {"cls": distributed.Scheduler, "options": SCHEDULER}
@@ -32,9 +35,13 @@ def local_cluster(gpus: Sequence[str], jobs: int) -> Any:
         return distributed.SpecCluster(workers, scheduler)
 
 
+def resources(on_gpu: bool) -> dict[str, int]:
+    return {"GPU" if on_gpu else "CPU": 1}
+
+
 def worker_environments(gpus: Sequence[str], jobs: int) -> list[dict[str, str]]:
     """cuda:N is the N-th of the GPUs that the driver may see, whatever the machine calls it."""
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     numbers = [name.removeprefix("cuda:") for name in gpus]
     names = [visible.split(",")[int(number)] for number in numbers] if visible else numbers
-    return [ONE_THREAD | {"CUDA_VISIBLE_DEVICES": name} for name in names] or [ONE_THREAD] * jobs
+    return [ONE_THREAD | {"CUDA_VISIBLE_DEVICES": name} for name in names] + [ONE_THREAD] * jobs

@@ -12,7 +12,7 @@ from typing import Any
 
 from fsbench.core.errors import RunError, warn
 from fsbench.core.memory import available_memory
-from fsbench.study.pools.tasks import WORKER_DIED, Delivery, Task, perform
+from fsbench.study.pools.tasks import WORKER_DIED, Delivery, Queues, Task, perform
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 WORKER_BYTES = 5e8  # with its libraries loaded
@@ -62,15 +62,18 @@ class LocalPool:
         if jobs != self.cpu_workers:
             self.close()
             self.cpu_workers = jobs
-        yield from self._run_in_workers(iter(wanted))
+        yield from self._run_in_workers(Queues(tasks, wanted))
 
-    def _run_in_workers(self, wanted: Iterator[Task]) -> Iterator[tuple[Task, Delivery]]:
+    def _run_in_workers(self, queues: Queues) -> Iterator[tuple[Task, Delivery]]:
         running: dict[Future[Delivery], tuple[Task, str]] = {}
-        task = next(wanted, None)
-        while task or running:
-            while task and (device := self._free_device(task, [d for _, d in running.values()])):
-                running[self._submit(task, device)] = task, device
-                task = next(wanted, None)
+        while True:
+            for on_gpu in (True, False):
+                while (device := self._free_device(on_gpu, [d for _, d in running.values()])) and (
+                    task := queues.next(on_gpu)
+                ):
+                    running[self._submit(task, device)] = task, device
+            if not running:
+                return
             done, _ = wait(running, return_when=FIRST_COMPLETED)
             has_broken = any(isinstance(future.exception(), BrokenExecutor) for future in done)
             lost = []
@@ -84,8 +87,8 @@ class LocalPool:
                 self.close()
                 yield from ((each, self._run_alone(each, device)) for each, device in lost)
 
-    def _free_device(self, task: Task, busy: list[str]) -> str | None:
-        if task.on_gpu:
+    def _free_device(self, on_gpu: bool, busy: list[str]) -> str | None:
+        if on_gpu:
             return next((name for name in self.gpu_names if name not in busy), None)
         # A task waits behind each worker, so that none idles while the driver stores a record.
         return "cpu" if busy.count("cpu") < 2 * self.cpu_workers else None

@@ -1,6 +1,7 @@
 """A task is the unit of work that a pool hands to a worker."""
 
 import traceback
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -22,6 +23,24 @@ class Task:
     on_gpu: bool
     cost: float  # very roughly, seconds of one core
     memory: float  # roughly, bytes
+
+
+class Queues:
+    """The tasks for GPUs and those for CPUs, so that neither kind waits behind the other.
+
+    `wanted` is read as late as possible, since it leaves out the tasks of runs that have failed.
+    """
+
+    def __init__(self, tasks: Sequence[Task], wanted: Iterable[Task]) -> None:
+        self.wanted, self.unread = iter(wanted), Counter(task.on_gpu for task in tasks)
+        self.held: dict[bool, deque[Task]] = {True: deque(), False: deque()}
+
+    def next(self, on_gpu: bool) -> Task | None:
+        held = self.held[on_gpu]
+        while not held and self.unread[on_gpu] and (task := next(self.wanted, None)):
+            self.unread[task.on_gpu] -= 1
+            self.held[task.on_gpu].append(task)
+        return held.popleft() if held else None
 
 
 class Pool(Protocol):

@@ -182,17 +182,20 @@ def test_no_local_cluster_starts_for_stored_cells(cli, locally, monkeypatch):
 @pytest.mark.parametrize(
     ("visible", "gpus", "expected"),
     [
-        ("", [], [None] * 3),
+        ("", [], []),
         ("", ["cuda:0", "cuda:1"], ["0", "1"]),
         ("4,GPU-ab", ["cuda:0", "cuda:1"], ["4", "GPU-ab"]),
         ("4,6", ["cuda:1"], ["6"]),
     ],
 )
-def test_each_local_worker_gets_a_gpu_of_its_own(visible, gpus, expected, monkeypatch):
+def test_each_gpu_gets_a_local_worker_of_its_own_beside_those_of_jobs(
+    visible, gpus, expected, monkeypatch
+):
     from fsbench.study.pools.cluster_local import worker_environments
 
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-    assert [each.get("CUDA_VISIBLE_DEVICES") for each in worker_environments(gpus, 3)] == expected
+    seen = [each.get("CUDA_VISIBLE_DEVICES") for each in worker_environments(gpus, 3)]
+    assert seen == [*expected, None, None, None]
 
 
 def test_a_scheduler_without_fsbench_is_named(cli, client, locally, monkeypatch):
