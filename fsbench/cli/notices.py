@@ -4,6 +4,7 @@ import logging
 import sys
 import time
 import warnings
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -84,22 +85,26 @@ def _log_lines(description: str, total: float | None) -> Iterator[progress.Advan
 
 
 class _Clock:
-    """The time left at the pace since the first result, which also paid for starting up. rich's
-    own estimate needs frequent updates."""
+    """The time left, at the pace of the later half of the time so far, since the first results
+    also paid for starting up. rich's own estimate needs frequent updates."""
 
     def __init__(self, total: float | None) -> None:
         self.total, self.done, self.start = total, 0.0, time.monotonic()
-        self.first: tuple[float, float] | None = None  # when it came, and how much was done then
+        self.marks: list[tuple[float, float]] = []  # the seconds passed, and how much was done
+        self.pace, self.paced_at = 0.0, 0.0
 
     def advance(self, amount: float) -> str:
         self.done += amount
-        now = time.monotonic()
-        # Workers deliver together, so what follows hard on the first result is part of it.
-        if not self.first or now - self.start < 1.25 * (self.first[0] - self.start):
-            self.first = self.first[0] if self.first else now, self.done
-        if not self.total or self.done == self.first[1]:
+        now = time.monotonic() - self.start
+        self.marks.append((now, self.done))
+        then, done_then = self.marks[bisect_left(self.marks, (now / 2, 0))]
+        # Workers deliver together. So only the first of their results renews the pace, and since
+        # it looks slow then, the pace of the whole run before it is a cap.
+        if now > 1.02 * self.paced_at and now - then > now / 5 and self.done > done_then > 0:
+            before, done_before = self.marks[-2]
+            self.pace = min((now - then) / (self.done - done_then), before / done_before)
+            self.paced_at = now
+        # Early on, the cheap tasks may be all that has come back.
+        if not self.total or not self.pace or self.done < self.total * (0.1 if now < 60 else 0.01):
             return ""
-        seconds = (
-            (now - self.first[0]) * max(self.total - self.done, 0) / (self.done - self.first[1])
-        )
-        return f"about {timedelta(seconds=round(seconds))} left"
+        return f"about {timedelta(seconds=round(self.pace * max(self.total - self.done, 0)))} left"

@@ -1,6 +1,7 @@
 """Which missing jobs travel together as one task."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 from fsbench.core.grouping import grouped
 from fsbench.core.memory import available_memory
@@ -16,11 +17,14 @@ QUICK_TASK_SECONDS = 0.1  # jobs much quicker than this would cost as much to se
 
 def make_tasks(missing: Sequence[tuple[Subject, Job]], pool: Pool) -> list[Task]:
     """On a GPU, like jobs share a stack. On a CPU a stack holds the networks of one job only, so
-    that a result never depends on --jobs or on what was stored before."""
+    that a result never depends on --jobs or on what was stored before.
+
+    The GPUs' tasks come first. Methods take turns, so that the pace so far foretells the rest.
+    """
     fits = [job for _, job in missing if isinstance(job, SelectionJob)]
     for job in {(job.method.name, repr(job.params)): job for job in fits}.values():
         build(job.method, job.params, None, "cpu")  # refuses bad values before any work
-    tasks = []
+    placed = []
     for (subject, _, is_stacked, _), alike in grouped(missing, _likeness).items():
         # The jobs of one split follow each other, and so share its preparation.
         jobs = sorted((job for _, job in alike), key=lambda job: job.context.repeat)
@@ -32,8 +36,9 @@ def make_tasks(missing: Sequence[tuple[Subject, Job]], pool: Pool) -> list[Task]
             size = 1 if is_stacked else int(QUICK_TASK_SECONDS / max(cost for cost, _ in costs))
         for start in range(0, len(jobs), size := max(size, 1)):
             seconds = sum(cost for cost, _ in costs[start : start + size])
-            tasks.append(Task(table, jobs[start : start + size], on_gpu, seconds, memory))
-    return tasks
+            task = Task(table, jobs[start : start + size], on_gpu, seconds, memory)
+            placed.append(((not on_gpu, start / len(jobs)), task))
+    return [task for _, task in sorted(placed, key=itemgetter(0))]
 
 
 def _likeness(pair: tuple[Subject, Job]) -> tuple[Subject, str, bool, int | None]:

@@ -1,6 +1,7 @@
 """Rough seconds and bytes for a job. They steer batching, workers and the time left, and were
 measured on one core."""
 
+import math
 from typing import NamedTuple
 
 from fsbench.core.matrices import entries, is_sparse
@@ -39,6 +40,7 @@ PREDICTOR_PACES = {
     "ann": Pace(0.1, 2, 0.3),
 }
 BYTES_FOR_A_VALUE = 16
+LENGTHS = ("regions", "epochs", "trees")  # settings that a fit's time is proportional to
 
 
 def cost_of(subject: Subject, job: Job) -> tuple[float, float]:
@@ -63,4 +65,14 @@ def cost_of(subject: Subject, job: Job) -> tuple[float, float]:
     seconds = (
         pace.start + pace.million_values * values / 1e6 + pace.thousand_columns * columns / 1e3
     )
+    if isinstance(job, SelectionJob):
+        seconds *= _effort(job)
     return seconds, memory + 1e4 * columns * (pace.thousand_columns > 0)
+
+
+def _effort(job: SelectionJob) -> float:
+    """How many fits with the default settings this one is worth."""
+    pairs = ((job.params.get(name), job.method.defaults.get(name)) for name in LENGTHS)
+    known = [(a, b) for a, b in pairs if isinstance(a, int) and isinstance(b, int) and a * b > 0]
+    fits = 1 + job.tuning.budget if job.tuning else 1
+    return fits * math.prod(given / usual for given, usual in known)
