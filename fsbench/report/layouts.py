@@ -81,6 +81,7 @@ def _paper(outline: Outline) -> MainPart:
         *_with_footnote(outline, measured),
         Heading("Published"),
         sabce_tables.published_table(outline, paper),
+        *sabce_tables.time_tables(outline, paper),
     ]
     if others := sabce_tables.other_tables(outline, paper):
         scope = (

@@ -14,7 +14,8 @@ from fsbench.report.formats.markdown import markdown
 from fsbench.report.formats.terminal import terminal_lines
 from fsbench.report.layouts import compose, main_part
 from fsbench.report.papers.bfs_tables import front_columns, front_tests, fronts_of
-from fsbench.report.papers.published import paper_table
+from fsbench.report.papers.published import paper_table, published_seconds
+from fsbench.report.phrases import seconds
 from fsbench.report.verdict import verdict
 from fsbench.study.cuts import Top
 from tests.report.synthetic import AWKWARD_NAMES, dataset, results_of, run, study
@@ -84,7 +85,11 @@ def test_published_figures_stay_apart_from_measured_ones():
         run(data, "all", {60: BASE + 0.1}),
     ]
     results = results_of(runs, layout="table4", not_run={"GLI_85": "No network."})
-    measured, published, others = tables_of(results)
+    measured, published, times, others = tables_of(results)
+    assert row(times)["", "Published"].text == "8.22"  # 0.137 minutes
+    assert row(times)["", "Measured"].text == seconds(runs[3].fits[0].seconds)
+    assert [entry.text for entry in row(times, 1).values()] == ["–", "49"]
+    assert "Test CPU" in times.notes[0]
     assert row(measured)["K = 10", "sabce"] == Entry("80.0", bold=True)
     assert row(measured)["K = 10", "sieve‡"].text == "79.0"
     assert set(row(measured, 1).values()) == {Entry("not run")}
@@ -106,6 +111,9 @@ def test_published_figures_are_those_of_the_paper(shared):
     for layout in ("table4", "table5"):
         for name, figures in paper_table(layout).accuracy.items():
             assert (spelt.get(name, name), figures) in printed or name == "Mice_Protein_by_mouse"
+    spelt |= {"COIL20": "COIL20", "ISOLET": "Isolet", "Activity": "Human Activity"}
+    for name, time in published_seconds().items():
+        assert (spelt.get(name, name), [round(time / 60, 3)]) in printed
     sbce, sabce = np.transpose(list(paper_table("table1").accuracy.values())).tolist()
     assert ("SBCE", sbce) in printed
     assert ("SABCE", sabce) in printed

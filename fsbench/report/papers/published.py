@@ -46,6 +46,11 @@ def published_overlap(data: str) -> float | None:
     return _published()["overlap"].get(data)
 
 
+def published_seconds() -> dict[str, float]:
+    """SABCE's training time on each data set."""
+    return {data: 60 * minutes for data, minutes in _published()["minutes"].items()}
+
+
 def is_reconstructed(data: str) -> bool:
     return data in _published()["reconstructed"]
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from fsbench.analysis.cells import Cell
 from fsbench.analysis.outline import Outline, distinct
-from fsbench.report.document import Column, Entry, Table, text_column
-from fsbench.report.papers.published import PaperTable
-from fsbench.report.phrases import listing, number
+from fsbench.report.document import Column, Entry, Table, number_column, text_column
+from fsbench.report.papers.published import PaperTable, published_seconds
+from fsbench.report.phrases import MISSING, listing, number, seconds
 from fsbench.report.scoreboard import scoreboards
 
 GUEST = "‡"
@@ -62,6 +62,27 @@ def published_table(outline: Outline, paper: PaperTable) -> Table:
         paper.caveat,
     ]
     return Table("Published accuracy (%)", [text_column("Data set", names)], columns, notes)
+
+
+def time_tables(outline: Outline, paper: PaperTable) -> list[Table]:
+    """SABCE's published training times beside ours, if it was trained on any of those sets."""
+    published = published_seconds()
+    names = [data for data in _rows(outline, paper) if data in published]
+    cells = [_counterpart(outline.measured, data, "sabce", None) for data in names]
+    if not (ours := [cell for cell in cells if cell]):
+        return []
+    times = (seconds(cell.seconds) if cell else MISSING for cell in cells)
+    columns = [
+        number_column("Measured", times),
+        number_column("Published", (seconds(published[data]) for data in names)),
+    ]
+    machines = (fit.environment.get("hardware") for cell in ours for fit in cell.selections)
+    notes = [
+        f"Measured on {listing(sorted({each or 'an unknown device' for each in machines}))}: the "
+        "mean of one fit, in seconds of one core on a CPU, and as its share of a stack on a GPU.",
+        "Published in the paper's Table 7, for a Tesla V100 GPU, so not like for like.",
+    ]
+    return [Table("SABCE's training time (s)", [text_column("Data set", names)], columns, notes)]
 
 
 def _counterpart(cells: Sequence[Cell], data: str, method: str, top: int | None) -> Cell | None:
