@@ -11,6 +11,7 @@ from fsbench.study.work.environment import environment
 
 PARTS = {
     "training": "training.main",
+    "products": "products.main",
     "growth": "growth.main",
     "shortcuts": "shortcuts.main",
     "solvers": "solvers.main",

@@ -39,7 +39,8 @@ class PlainSABCE(nn.Module):
         lambda1: float = 0.001,
         lambda2: float = 0.001,
     ) -> Tensor:
-        h, centres = self.encode(X), self.encode(T)
+        # In one pass, or autograd would form the first layer's gradient twice.
+        h, centres = self.encode(torch.cat([X, T])).split([len(X), len(T)])
         k, m = torch.triu_indices(len(T), len(T), 1, device=X.device)
         separation = (1 / (1 + (centres[k] - centres[m]).norm(dim=1))).sum()
         return (

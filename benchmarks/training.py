@@ -5,11 +5,13 @@ A CPU trains one repeat on one core. A GPU trains 20 repeats, and for BFS 100 re
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 
 from benchmarks import floors, plain, plain_bfs
 from benchmarks.timing import alone, generated, markdown, per_epoch
 from fsbench import BFS, SABCE
+from fsbench.core.processor import processor_name
 from fsbench.predictors.ann import ANN
 from fsbench.predictors.base import Case
 from fsbench.selectors.problem import Problem
@@ -170,4 +172,19 @@ def main(device: str) -> str:
         ratios = f"{theirs / ours:.2f}×", f"{ours / floor:.2f}×"
         rows.append([shape.name, *times, *ratios, f"{our_peak:.2f} / {their_peak:.2f}"])
     header = ["Case", "fsbench, ms", "Plain, ms", "Floor, ms", "Faster than plain", "Of the floor"]
-    return markdown([*header, "Peak GB, fsbench / plain"], rows)
+    table = markdown([*header, "Peak GB, fsbench / plain"], rows)
+    return f"{table}\n\n{wide_step(device)}" if device == "cpu" else table
+
+
+def wide_step(device: str) -> str:
+    """The contenders take turns, so that a slow spell of the machine meets them all."""
+    rounds = [
+        [alone(each, ALLAML, device)[0] for each in (sabce, sabce_plain, sabce_floor)]
+        for _ in range(3)
+    ]
+    ours, theirs, floor = np.median(rounds, axis=0)
+    return (
+        f"On {processor_name()}, a wide SABCE step takes {1000 * ours:.1f} ms, as a median of "
+        f"three: {ours / floor:.2f} times the floor (target: at most 1.3), and {theirs / ours:.2f} "
+        "times as fast as the one-pass plain program (target: at least 1.25)."
+    )

@@ -26,11 +26,24 @@ def product(a: Tensor, b: Tensor, out: Tensor | None = None) -> Tensor:
     return torch.bmm(a, b, out=out)
 
 
+def torch_multiplies() -> bool:
+    """On Intel, torch's MKL wins. On AMD, NumPy's OpenBLAS is faster: several times over on the few
+    columns of a class layer, and by a fifth on large shapes. The rule is fixed, not measured, so
+    that a machine repeats its own results."""
+    return is_intel()
+
+
+def array_product(a: np.ndarray, b: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """(i, j) @ (j, k), by this processor's faster library."""
+    if not torch_multiplies():
+        return np.matmul(a, b, out=out)
+    into = None if out is None else torch.from_numpy(out)
+    return torch.mm(torch.from_numpy(a), torch.from_numpy(b), out=into).numpy()
+
+
 def blas_product(a: Tensor, b: Tensor, out: Tensor | None = None) -> Tensor:
-    """`product`, by NumPy except on Intel, where torch's MKL wins. On AMD its OpenBLAS is faster:
-    several times over on the few columns of a class layer, and by a fifth on large shapes. The
-    rule is fixed, not measured, so that a machine repeats its own results."""
-    if not a.is_cpu or is_intel():
+    """`product`, by this processor's faster library."""
+    if not a.is_cpu or torch_multiplies():
         return torch.bmm(a, b, out=out)
     with np.errstate(all="ignore"):
         result = np.matmul(a.numpy(), b.numpy(), out=None if out is None else out.numpy())

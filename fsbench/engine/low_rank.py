@@ -5,12 +5,13 @@ import os
 import torch
 from torch import Tensor
 
-from fsbench.engine.layers import product
+from fsbench.engine.layers import product, torch_multiplies
 from fsbench.engine.optimisers import BETA1, BETA2, Adam
 
 # Up to this rank the factors fit the cache, and the gradient need never reach memory.
 LOW_RANK = 128
 TILE_ENTRIES = 2**15
+TORCH_TILES = 4  # so many at once, since each call from Python costs microseconds
 
 
 class LowRankAMSGrad(Adam):
@@ -53,17 +54,22 @@ class LowRankAMSGrad(Adam):
         t = float(self.steps.add_(1))
         sizes = float(self.learning_rate) / (1 - BETA1**t), (1 - BETA2**t) ** -0.5, self.epsilon
         gates = self.ones if s is None else s
-        state, tile = (
-            (*self.params, *self.means, *self.squares, *self.peaks),
-            -(-TILE_ENTRIES // right.shape[2]),
-        )
+        state = *self.params, *self.means, *self.squares, *self.peaks
+        tile = -(-TILE_ENTRIES // right.shape[2])
         if left.shape[1] > LOW_RANK:
             product(left.mT, right, out=self.grads[0])
         for m in range(len(left)):
             own = tuple(part[m].numpy() for part in state)
-            rest = own, gates[m, 0].numpy(), self.gate_grad[m, 0].numpy(), sizes
+            gate, gate_grad = gates[m, 0].numpy(), self.gate_grad[m, 0].numpy()
             if left.shape[1] > LOW_RANK:
-                gated_amsgrad(self.grads[0][m].numpy(), *rest)
+                gated_amsgrad(self.grads[0][m].numpy(), own, gate, gate_grad, sizes)
+            elif torch_multiplies():  # a kernel can call OpenBLAS only
+                for start in range(0, len(gate), TORCH_TILES * tile):
+                    rows = slice(start, start + TORCH_TILES * tile)
+                    columns = left[m, :, rows]
+                    G = torch.mm(columns.T, right[m], out=self.grads[0][0, : columns.shape[1]])
+                    parts = tuple(part[rows] for part in own)
+                    gated_amsgrad(G.numpy(), parts, gate[rows], gate_grad[rows], sizes)
             else:
                 factors = left[m].contiguous().numpy(), right[m].contiguous().numpy()
-                low_rank_amsgrad(*factors, tile, *rest)
+                low_rank_amsgrad(*factors, tile, own, gate, gate_grad, sizes)

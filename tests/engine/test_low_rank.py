@@ -15,13 +15,16 @@ if DEVICE == "cpu":
     ("path", "rank", "d"),
     [
         ("numba", 7, 1000),
+        ("numba on Intel", 7, 2000),
         ("numba", 200, 45),
         ("torch", 7, 45),
         ("triton", 7, 45),
         ("triton", 38, 45),
     ],
 )
-def test_each_path_matches_autograd_and_torchs_amsgrad(path, rank, d, is_gated):
+def test_each_path_matches_autograd_and_torchs_amsgrad(path, rank, d, is_gated, monkeypatch):
+    path, _, maker = path.partition(" on ")
+    monkeypatch.setattr("fsbench.engine.layers.is_intel", lambda: maker == "Intel")
     if path == "triton":
         pytest.importorskip("triton")
     device, H = "cpu" if path == "numba" else DEVICE, 70

@@ -92,3 +92,15 @@ def test_the_pretend_gpu_refuses_what_a_real_one_does():
         for mistake in (x.numpy, lambda: x + torch.ones(2)):
             with pytest.raises(DeviceFault):
                 mistake()
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_both_processors_libraries_give_the_same_results(name, monkeypatch):
+    def fit_with(*, is_intel):
+        monkeypatch.setattr("fsbench.engine.layers.is_intel", lambda: is_intel)
+        return fit(name, "classes", {}, "cpu")
+
+    elsewhere = fit_with(is_intel=False)
+    monkeypatch.setattr("fsbench.engine.cpu_kernels.low_rank_amsgrad", None)  # it calls OpenBLAS
+    tolerance = 1e-3 * np.abs(elsewhere).max()
+    np.testing.assert_allclose(fit_with(is_intel=True), elsewhere, rtol=0, atol=tolerance)

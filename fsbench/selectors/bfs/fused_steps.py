@@ -1,7 +1,7 @@
 """The step of descent.py for one network on a CPU. Import this module late.
 
 ∇f₂ is never stored: one pass over θ mixes the gradients, applies Adam and measures the new f₂.
-The layers use NumPy, whose calls cost a fraction of torch's.
+The layers after the first use NumPy on any processor, since its calls cost a fraction of torch's.
 """
 
 import math
@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from fsbench.engine.heads import CROSS_ENTROPY
+from fsbench.engine.layers import array_product
 from fsbench.engine.loop import Batches
 from fsbench.engine.optimisers import BETA1, BETA2
 from fsbench.selectors.bfs import fused_kernels as kernels
@@ -96,7 +97,7 @@ class Layers:
             kernels.sparse_product(*self.sparse, rows, self.weights[0], sums)
         else:
             self.batch = self.X[rows]
-            sums = self.batch @ self.weights[0]
+            sums = array_product(self.batch, self.weights[0])
             sums += self.biases[0]
         self.hidden = []
         for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
@@ -127,4 +128,4 @@ class Layers:
                 *self.sparse, self.batch, delta, self.weight_grads[0], self.touched
             )
         else:
-            np.matmul(self.batch.T, delta, out=self.weight_grads[0])
+            array_product(self.batch.T, delta, out=self.weight_grads[0])
