@@ -7,6 +7,7 @@ each command printed; the headers of what others printed or wrote; and the publi
 import csv
 import io
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -51,9 +52,12 @@ def assert_the_same(now, then, columns):
 
 # ridge-rfe has a new revision, and linear selectors now select given the covariates.
 REVISED = [command for command in PRINTED if "ridge-rfe" in command or "--keep" in command]
+# So have bfs, bfs-init and moo-mtl, whose fits are too slow to repeat here.
+REVISED_FRONTS = [command for command in PRINTED if re.search("--method (bfs|moo-mtl)", command)]
+UNCHANGED = [c for c in PRINTED if c not in (*REVISED, *REVISED_FRONTS, "compare")]
 
 
-@pytest.mark.parametrize("command", [c for c in PRINTED if c not in (*REVISED, "compare")])
+@pytest.mark.parametrize("command", UNCHANGED)
 def test_its_store_is_reused_and_gives_the_same_figures(cli, released, command):
     """A key holds its seed, so this pins both."""
     run, then = cli(f"{command} --format csv"), printed(command)
@@ -64,6 +68,15 @@ def test_its_store_is_reused_and_gives_the_same_figures(cli, released, command):
 
 @pytest.mark.parametrize("command", REVISED)
 def test_a_revised_method_is_fitted_afresh(cli, released, command):
+    assert "0 stored already" in cli(command).err
+
+
+@pytest.mark.parametrize("command", REVISED_FRONTS)
+def test_a_revised_front_is_not_read_from_the_store(cli, released, command, monkeypatch):
+    def stop(*_):
+        raise SystemExit(0)
+
+    monkeypatch.setattr("fsbench.study.pools.local.LocalPool.run", stop)
     assert "0 stored already" in cli(command).err
 
 
