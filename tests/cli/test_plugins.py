@@ -1,5 +1,3 @@
-from fsbench.report.figures.saving import Gallery
-
 """A user's own method. Imports are cached, so a changed file needs a process of its own."""
 
 import json
@@ -8,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from fsbench.report.figures.saving import Gallery
 from tests.helpers import start
 
 ONCE = "--repeats 1 --jobs 1 --top 1 --format json"
