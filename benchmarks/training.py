@@ -164,27 +164,23 @@ def on_device(shape: Shape, device: str) -> Shape:
 
 
 def main(device: str) -> str:
-    rows = []
+    rows, headline = [], ""
     for shape, contenders in CASES:
-        measured = [alone(each, on_device(shape, device), device) for each in contenders]
-        (ours, our_peak), (theirs, their_peak), (floor, _) = measured
+        is_headline = shape is ALLAML and device == "cpu"
+        # The contenders take turns, so that a slow spell of the machine meets them all.
+        rounds = [
+            [alone(each, on_device(shape, device), device) for each in contenders]
+            for _ in range(3 if is_headline else 1)
+        ]
+        (ours, our_peak), (theirs, their_peak), (floor, _) = np.median(rounds, axis=0)
         times = [1000 * each for each in (ours, theirs, floor)]
         ratios = f"{theirs / ours:.2f}×", f"{ours / floor:.2f}×"
         rows.append([shape.name, *times, *ratios, f"{our_peak:.2f} / {their_peak:.2f}"])
+        if is_headline:
+            headline = (
+                f"\n\nOn {processor_name()}, a wide SABCE step (a median of three) is {ratios[1]} "
+                f"the floor (target: at most 1.3), and {ratios[0]} as fast as the one-pass plain "
+                "program (target: at least 1.25)."
+            )
     header = ["Case", "fsbench, ms", "Plain, ms", "Floor, ms", "Faster than plain", "Of the floor"]
-    table = markdown([*header, "Peak GB, fsbench / plain"], rows)
-    return f"{table}\n\n{wide_step(device)}" if device == "cpu" else table
-
-
-def wide_step(device: str) -> str:
-    """The contenders take turns, so that a slow spell of the machine meets them all."""
-    rounds = [
-        [alone(each, ALLAML, device)[0] for each in (sabce, sabce_plain, sabce_floor)]
-        for _ in range(3)
-    ]
-    ours, theirs, floor = np.median(rounds, axis=0)
-    return (
-        f"On {processor_name()}, a wide SABCE step takes {1000 * ours:.1f} ms, as a median of "
-        f"three: {ours / floor:.2f} times the floor (target: at most 1.3), and {theirs / ours:.2f} "
-        "times as fast as the one-pass plain program (target: at least 1.25)."
-    )
+    return markdown([*header, "Peak GB, fsbench / plain"], rows) + headline
