@@ -1,5 +1,6 @@
 """`fsbench run arena`: shipped scores where they hold, and the one runner for the rest."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -35,12 +36,14 @@ def run_arena(
         missing = [each for each in entrants if not each.is_shipped]
         log.info(f"{len(entrants) - len(missing):,} of {len(entrants):,} runs have shipped scores.")
         if newcomers:
-            missing = _worth_the_wait(missing, arena.reference, runner)
+            missing = _worth_the_wait(entrants, arena.reference, runner)
         runs = dict(zip(missing, runner.run([each.spec for each in missing]), strict=True))
     return replace(arena, entrants=[_with_run(e, runs[e]) if e in runs else e for e in entrants])
 
 
-def _worth_the_wait(missing: Sequence[Entrant], reference: str, runner: Runner) -> list[Entrant]:
+def _worth_the_wait(entrants: Sequence[Entrant], reference: str, runner: Runner) -> list[Entrant]:
+    """Nothing is computed on a set that lacks most rivals, while other sets have them."""
+    missing = [each for each in entrants if not each.is_shipped]
     left_out = [
         each
         for each in missing
@@ -54,7 +57,9 @@ def _worth_the_wait(missing: Sequence[Entrant], reference: str, runner: Runner) 
             f"{listed(dict.fromkeys(each.data for each in left_out))}. No score is shipped for "
             "these data, settings and revisions; the same command without --method computes them."
         )
-    return [each for each in missing if each not in left_out]
+    field, absent = (Counter(each.data for each in some) for some in (entrants, left_out))
+    ranked = {name for name in field if 2 * absent[name] <= field[name]} or field
+    return [each for each in missing if each not in left_out and each.data in ranked]
 
 
 def _with_shipped(entrant: Entrant, shipped: Mapping[str, Measured]) -> Entrant:

@@ -12,6 +12,7 @@ from fsbench.predictors.linear import Linear
 from fsbench.study.arena import shipped
 from fsbench.study.arena.shipped import read_shipped, shipped_text
 from fsbench.study.pools.resources import Resources
+from fsbench.study.spec import MethodSpec
 from fsbench.study.study_files import read_study
 from tests.helpers import cohort_of, planted, stored, write_cohort, write_csv
 
@@ -136,6 +137,16 @@ def test_beside_a_newcomer_a_stale_rival_is_left_out_until_it_is_stored(league):
         assert ranked() == {"anova", "variance", "relieff"}
     run_arena(league, [], HERE, cells)
     assert "mrmr" in ranked()
+
+
+def test_a_newcomer_skips_a_set_on_which_it_would_meet_too_few(league, tmp_path):
+    methods = [*league.methods, *(MethodSpec(name=name) for name in ("mi", "relieff"))]
+    study = league.model_copy(update={"data": league.data[:2], "methods": methods})
+    write_csv(tmp_path / "s0.csv", *planted(40, 20, seed=9))
+    with pytest.warns(UserWarning, match="Left out"):
+        arena = run_arena(study, ["ridge-rfe"], HERE)
+    assert {each.data for each in arena.entrants if each.cells} == {"s1"}
+    assert outcome_boards(arena)[0].place_of("ridge-rfe").sets == 1
 
 
 def test_settings_go_to_the_newcomer_alone(league):

@@ -68,13 +68,13 @@ def _omissions(arena: Arena, boards: Sequence[Board]) -> list[str]:
     for label, same in grouped(failed, lambda each: each.label).items():
         sets = listing((each.data for each in same), most=MOST_NAMED)
         lines.append(sentence(f"{label} failed on {sets}. On {same[0].data}: {same[0].failure}"))
-    if absent := [each for each in arena.entrants if not each.cells and not each.failure]:
+    ranked = {name for board in boards for name in board.sets}
+    if absent := [e for e in arena.entrants if e.data in ranked and not e.cells and not e.failure]:
         labels = listing((each.label for each in absent), most=MOST_NAMED)
         sets = listing((each.data for each in absent), most=MOST_NAMED)
         lines.append(f"No shipped score holds for {labels} on {sets}.")
-    ranked = {name for board in boards for name in board.sets}
     if unranked := [each.data for each in arena.entrants if each.data not in ranked]:
-        lines.append(f"Too few results to rank on: {listing(unranked)}.")
+        lines.append(f"Not ranked, since most selectors have no score there: {listing(unranked)}.")
     if arena.not_run:
         lines.append(f"Could not be fetched: {listing(arena.not_run)}.")
     return lines
