@@ -59,7 +59,8 @@ def feature_values(
 ) -> Matrix:
     is_whole = X.shape == (len(rows), len(features))
     if is_sparse(X):
-        X = canonical_values(X if is_whole else X.tocsr()[rows][:, features])
+        X = X if len(rows) == X.shape[0] else X.tocsr()[rows]
+        X = canonical_values(X if len(features) == X.shape[1] else X[:, features])
     else:
         copies = (0 if is_whole else X.itemsize) + (0 if X.dtype.kind == "f" else 8)
         require_memory(copies * len(rows) * len(features), f"Loading {name}", TOO_LARGE)

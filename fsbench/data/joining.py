@@ -199,6 +199,11 @@ def _matching_rows(
         )
     ids, listed_ids = ours[pair[0]], theirs[pair[1]]
     present = {"", *ids}
+    if pair[1] in present - {"", *listed_ids}:
+        raise InputError(
+            f"The first line of {path.name} is about the sample {pair[1]!r}; add a header line "
+            "that names the columns."
+        )
     if absent := [sample for sample in listed_ids if sample not in present]:
         warn(f"The data lacks {counted(len(absent), 'sample')} of {path.name}: {listed(absent)}.")
     return ids, rows_of(ids, listed_ids)

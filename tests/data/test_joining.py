@@ -111,3 +111,17 @@ def test_mothurs_table_is_joined_by_its_column_of_samples(write, reads_cohort):
     write(lines(LABELS), "y.csv")
     for option in ("--id Group", ""):
         reads_cohort(f"x.shared --labels y.csv --target group --drop label,numOtus {option}")
+
+
+def test_a_sample_is_never_taken_for_the_features_names(write, reads_cohort, refusal):
+    write(lines(LABELS), "y.csv")
+    write(lines(beside(quantities("{}"), ["gene", *GENES]), "\t"), "x.tsv")
+    reads_cohort(TURNED)
+    write(lines(quantities("{}"), "\t"), "x.tsv")
+    assert "add one that names the features" in refusal(TURNED)
+
+
+def test_labels_without_a_header_are_refused(write, refusal):
+    write(lines(beside(["sample", *IDS], VALUES)), "x.csv")
+    write(lines(LABELS[1:]), "y.csv")
+    assert "about the sample 'S08'; add a header" in refusal("x.csv --labels y.csv")

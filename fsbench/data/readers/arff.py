@@ -19,7 +19,7 @@ from fsbench.data.raw_table import SAMPLE_IDS, TEXT, RawTable, usual_target
 from fsbench.data.readers.cells.numbers import parse_cell
 from fsbench.data.readers.limits import checked_csr, require_entries
 from fsbench.data.readers.request import Request
-from fsbench.data.readers.streams import count_lines, open_text
+from fsbench.data.readers.streams import Lines, count_lines, open_text
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 BEFORE_COMMENT = re.compile(rf"(?:{QUOTED}|[^%])*")
@@ -29,8 +29,6 @@ WEIGHT = re.compile(r"(?<=.)[,\s]\s*\{[^{}]*\}$")
 DATE_PARTS = {"yyyy": "%Y", "yy": "%y", "MMM": "%b", "MM": "%m", "dd": "%d", "HH": "%H", "mm": "%M"}
 DATE_PARTS |= {"ss": "%S", "SSS": "%f", "Z": "%z", "'": ""}
 KINDS = {"numeric", "real", "integer", "string", "date"}
-
-Lines = Iterator[tuple[int, str]]
 
 
 @dataclass(frozen=True)

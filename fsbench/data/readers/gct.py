@@ -48,7 +48,7 @@ def read_matrix(grid: Grid, header: list[str], samples: list[str], options: Requ
 
 def split_tabs(line: str) -> list[str]:
     """Descriptions are free text, so quotation marks count only around a whole cell."""
-    cells = line.rstrip("\r\n").split("\t")
+    cells = map(str.strip, line.split("\t"))
     return [cell[1:-1] if cell[:1] == '"' == cell[-1:] else cell for cell in cells]
 
 

@@ -2,16 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
 from fsbench.core.errors import InputError
 from fsbench.data.raw_table import RawTable
-from fsbench.data.readers.cells.grid import Grid, Row
+from fsbench.data.readers.cells.grid import Grid
 from fsbench.data.readers.gct import read_matrix, split_tabs
 from fsbench.data.readers.request import Request
-from fsbench.data.readers.streams import count_lines, open_text
+from fsbench.data.readers.streams import Lines, count_lines, open_text
 
 BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
 USED_FIELD = re.compile(r"!Sample_(title|source_name|characteristics)(_ch\d)?")
@@ -19,12 +18,12 @@ USED_FIELD = re.compile(r"!Sample_(title|source_name|characteristics)(_ch\d)?")
 
 def read_geo(path: Path, options: Request) -> RawTable:
     most_rows = count_lines(path)
-    # The notes are free text, with carriage returns and quotation marks that need not pair up.
-    with open_text(path, newline="\n") as file:
+    with open_text(path) as file:
         lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
-        rows = ((number, _cells(line)) for number, line in lines)
-        fields = [cells for _, cells in _until(BEGIN, rows, path)]
-        body = _until(END, rows, path)
+        # The notes are free text, so a line break in one does not start another.
+        notes = "".join(line for _, line in _until(BEGIN, lines, path))
+        fields = [_cells(note) for note in re.split(r"[\r\n](?=![A-Z]\w+_)", notes)]
+        body = ((number, _cells(line)) for number, line in _until(END, lines, path))
         (_, header), first = next(body, (0, ["ID_REF"])), next(body, None)
         if len(header) < 2 or first is None:
             raise _no_table(path, fields)
@@ -36,9 +35,7 @@ def read_geo(path: Path, options: Request) -> RawTable:
 
 
 def _cells(line: str) -> list[str]:
-    return (
-        [cell.replace('""', '"') for cell in split_tabs(line)] if '"' in line else split_tabs(line)
-    )
+    return [cell.replace('""', '"') for cell in split_tabs(line)]
 
 
 def _about_samples(fields: list[list[str]]) -> dict[str, dict[int, list[str]]]:
@@ -71,11 +68,11 @@ def _no_table(path: Path, fields: list[list[str]]) -> InputError:
     )
 
 
-def _until(marker: str, rows: Iterator[Row], path: Path) -> Iterator[Row]:
-    for row in rows:
-        if row[1][0].strip() == marker:
+def _until(marker: str, lines: Lines, path: Path) -> Lines:
+    for number, line in lines:
+        if line.strip().strip('"') == marker:
             return
-        yield row
+        yield number, line
     raise InputError(
         f"{path.name} ends before its line {marker}; it was cut short, so get it again."
     )

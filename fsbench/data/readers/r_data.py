@@ -79,7 +79,17 @@ def _objects(path: Path) -> Any:
         parsed = rdata.parser.parse_data(
             content, extension=".rda" if content[:2] == b"RD" else ".rds"
         )
+        _forget_functions(parsed.object)
         return rdata.conversion.convert(parsed, constructors, default_encoding="utf-8")
+
+
+def _forget_functions(variables: Any) -> None:
+    """A saved workspace may hold some, and rdata fails on those without their source."""
+    kinds = rdata.parser.RObjectType
+    while variables.info.type is kinds.LIST:
+        variable, variables = variables.value
+        if variable.info.type is kinds.CLO:
+            variable.info.type, variable.attributes = kinds.NILVALUE, None
 
 
 def _frames(name: str, value: Any) -> Iterator[tuple[str, Frame]]:

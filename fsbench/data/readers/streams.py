@@ -16,6 +16,8 @@ COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 BYTES_AT_ONCE = 1 << 20
 BYTES_PER_BYTE_OF_A_LINE = 30  # a line's cells, as Python strings
 
+Lines = Iterator[tuple[int, str]]  # each with its number, from 1
+
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
@@ -25,8 +27,8 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def open_text(path: Path, newline: str = "") -> Iterator[IO[str]]:
-    with open_bytes(path) as file, io.TextIOWrapper(file, "utf-8-sig", newline=newline) as text:
+def open_text(path: Path) -> Iterator[IO[str]]:
+    with open_bytes(path) as file, io.TextIOWrapper(file, "utf-8-sig", newline="") as text:
         yield text
 
 

@@ -80,7 +80,7 @@ def series(write, *fields, table=True):
     rows = [["!Series_title", '"A 5" probe,\rand a return"']]
     rows += [[name, *(f'"{cell}"' for cell in cells)] for name, cells in fields]
     rows += [["!series_matrix_table_begin"], ["ID_REF", *IDS], *BY_GENES * table]
-    write(lines([*rows, ["!series_matrix_table_end"]], "\t"), "series.txt")
+    return write(lines([*rows, ["!series_matrix_table_end"]], "\t"), "series.txt")
 
 
 def said(key, values, channel=1):
@@ -94,6 +94,13 @@ def test_geo_keeps_channels_apart_and_reads_what_has_no_key(write, reads_cohort,
     )
     reads_cohort("series.txt --target tissue:ch2")
     reads_cohort("series.txt --target characteristics_ch1.1")
+
+
+@pytest.mark.parametrize("ending", [b"  \n", b"\r\n", b"\r"])
+def test_geo_with_other_line_endings(write, reads_cohort, ending):
+    path = series(write, said("tissue: ", GROUPS))
+    path.write_bytes(path.read_bytes().replace(b"\n", ending))
+    reads_cohort("series.txt --target tissue")
 
 
 def test_geo_joins_a_characteristic_that_repeats(write, inspect):

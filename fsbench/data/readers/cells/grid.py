@@ -52,10 +52,7 @@ def tabulate(
     if not preview:
         raise InputError(f"{grid.file} has a header but no data under it.")
     header = options.headings(header)
-    # A margin of empty columns is no part of the table.
-    first = next(j for j, name in enumerate(header) if name or any(c[j] for _, c in preview))
-    if options.transpose and options.id in header:
-        first = header.index(options.id)
+    first = _first_column(grid, header, preview, options)
     roles = options.role_columns
     skipped = {j for j, name in enumerate(header) if name in roles}
     skipped |= {first} if options.transpose else set()
@@ -73,6 +70,19 @@ def tabulate(
         return read_turned(sheet, first, written_rows, [*above], options)
     _refuse_a_sample_as_header(grid, sheet, options)
     return sort_columns(without_notes(sheet, options), options)
+
+
+def _first_column(grid: Grid, header: list[str], preview: list[Row], options: Request) -> int:
+    """Past any empty margin. With samples in columns, it is the one that names the features."""
+    used = (j for j, name in enumerate(header) if name or any(c[j] for _, c in preview))
+    if not options.transpose:
+        return next(used)
+    if options.id in header:
+        return header.index(options.id)
+    for column in used:
+        if not any(header[column] in ids for ids in options.listed.values()):
+            return column
+    raise InputError(f"Every column of {grid.file} is a sample; add one that names the features.")
 
 
 def _parsed(

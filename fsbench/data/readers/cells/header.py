@@ -10,7 +10,7 @@ from fsbench.data.readers.cells.numbers import are_numbers
 from fsbench.data.readers.request import Request
 from fsbench.data.sample_ids import affixed
 
-MOST_ROWS_ABOVE, MOST_FULL_ROWS_ABOVE = 3000, 100
+MOST_ROWS_ABOVE, MOST_FULL_ROWS_ABOVE, MOST_DOUBTFUL_ROWS = 3000, 100, 10
 
 
 def read_grid(grid: Grid, options: Request) -> RawTable:
@@ -53,39 +53,32 @@ def _header_position(rows: list[list[str]], options: Request) -> int:
     typed = {options.id or ""} - {""} if options.transpose else options.named_columns
     folded = set(map(str.casefold, typed))
 
+    # Numbers are ids only below a doubtful first row; below a comment, they need the user's word.
+    may_be_numbers = is_doubtful and not (options.transpose and not typed and is_comment(first))
+
     def merit(at: int) -> tuple[int, ...]:
-        # Under a plausible header, a row of numbers or labels is data, whatever names it holds.
-        if at > first and (repeats(at) or (not is_doubtful and are_numbers(rows[at]))):
+        if at > first and (repeats(at) or (not may_be_numbers and are_numbers(rows[at]))):
             return (0,)
-        if (
-            at > first
-            and options.transpose
-            and not typed
-            and is_comment(first)
-            and are_numbers(rows[at])
-        ):
-            return (0,)
-        names = {*map(tidy, rows[at])} - {""}
+        names, is_full = {*map(tidy, rows[at])} - {""}, 2 * filled[at] > most
         found = len(folded.intersection(map(str.casefold, names))) * (len(names) > 1)
-        if options.transpose and options.listed and 2 * filled[at] > most:
+        if options.transpose and options.listed and is_full:
             found += max(map(len, affixed([*names], options.listed.values()).values()))
-        return found, len(typed & names), not is_comment(at), not repeats(at), 2 * filled[at] > most
+        return found, len(typed & names), not is_comment(at), not repeats(at), is_full
 
     if typed and not is_doubtful and typed.issubset(rows[first]):
         return first
     if merit(best := max(range(len(rows)), key=merit))[0]:
         return best
-    for at in range(first + 1, len(rows) - 1) if is_doubtful else ():
-        is_plausible = not (repeats(at) or is_comment(at) or are_numbers(rows[at]))
-        if is_plausible and 2 * filled[at] > most and are_numbers(rows[at + 1]):
-            return (
-                at if at <= first + 10 and not _has_data(rows[first + 1 : at], options) else first
-            )
+    # With no name to go by: the first row of distinct words that stands right above numbers.
+    for at in range(first + 1, len(rows) - 1)[: MOST_DOUBTFUL_ROWS * is_doubtful]:
+        if is_comment(at):
+            continue
+        if are_numbers(rows[at]):
+            if not options.transpose:
+                break
+        elif not repeats(at) and 2 * filled[at] > most and are_numbers(rows[at + 1]):
+            return at
     return first
-
-
-def _has_data(rows: list[list[str]], options: Request) -> bool:
-    return not options.transpose and any(are_numbers(row) and row[0][:1] != "#" for row in rows)
 
 
 def _lacks_a_corner(header: list[str], body: list[list[str]]) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from fsbench.core.errors import warn
 from fsbench.core.wording import counted, listed
+from fsbench.data.readers.cells.numbers import parse_cell
 from fsbench.data.readers.cells.sheet import Sheet, packed
 from fsbench.data.readers.request import Request
 
@@ -54,7 +55,8 @@ def _notes(sheet: Sheet, names: list[str], options: Request) -> list[int]:
     counts = Counter(row for j, found in sheet.words.items() if is_numeric[j] for row in found)
     least = max(FEWEST_WORDS, is_numeric.sum() // 2 + 1)
     wordy = {row for row, count in counts.items() if count >= least and is_bare[row]}
-    wordy |= {0} if is_bare[0] and names[0][:1] == "#" != names[-1][:1] else set()
+    if is_bare[0] and names[0][:1] == "#" != names[-1][:1] and parse_cell(names[0]) is None:
+        wordy.add(0)  # a comment, such as QIIME 2's types
     rows = range(len(sheet.X))
     # Under a row of types may stand one of roles, which is mostly empty.
     top = takewhile(
