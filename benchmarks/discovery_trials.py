@@ -1,6 +1,7 @@
 """Single trials of `discover`, each judged on rows that it never saw."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -13,20 +14,23 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fsbench
+from fsbench.commands import discover
 from fsbench.commands.discover_arrays import Discovery
 from fsbench.core.matrices import dense
 from fsbench.data.dataset import Dataset
 from fsbench.outcomes.survival import survival_array
 from fsbench.prepare.steps import Preparation
 from fsbench.store.files import Store
+from fsbench.study.candidates import run_candidates
 
 ROWS, FEATURES, FRESH_ROWS = 80, 200, 3000
 DRIVERS, CLUSTER = 8, 5
 
 
 def discovered(*args: Any, **options: Any) -> Discovery:
-    """Storing nothing: a study would leave some 200,000 records behind."""
-    with patch.object(Store, "write"):
+    """Storing nothing, which spares 200,000 records, and without quorum, which only annotates."""
+    unannotated = partial(run_candidates, with_quorum=False)
+    with patch.object(Store, "write"), patch.object(discover, "run_candidates", unannotated):
         return fsbench.discover(*args, **options)
 
 
