@@ -209,4 +209,4 @@ def _gap_codes(data: Dataset) -> Iterator[str]:
     values = entries(data.values)
     lowest = np.fmin.reduce(values, axis=None, initial=0)
     if lowest in GAP_CODES and not ((lowest < values) & (lowest / 2 > values)).any():
-        yield f"The value {lowest:g} was read as a number; if it is a gap, give --missing={lowest:g}."
+        yield f"The value {lowest:g} was read as a number; for a gap, give --missing={lowest:g}."
