@@ -12,6 +12,7 @@ from fsbench.study.work.environment import environment
 PARTS = {
     "training": "training.main",
     "products": "products.main",
+    "best-epoch": "best_epoch.main",
     "growth": "growth.main",
     "shortcuts": "shortcuts.main",
     "solvers": "solvers.main",
