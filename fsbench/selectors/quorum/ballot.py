@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsbench.core.matrices import Matrix, dense
+from fsbench.core.matrices import Matrix
 from fsbench.selectors.quorum.forward import Paths
 
-CANDIDATES_A_STEP = 100
+CANDIDATES_A_STEP = 40
 CELLS_AT_ONCE = 1 << 23
+RIVAL = 0.3  # the least |r| at which a feature may be getting another's votes
+ROUNDING = 1e-5  # of a float32 correlation
 
 
 @dataclass(frozen=True)
@@ -17,36 +19,40 @@ class Ballot:
 
     columns: np.ndarray
     leaders: np.ndarray  # the column that speaks for it: itself, or a near-copy with more votes
-    shares: np.ndarray  # a leader's includes the votes for its near-copies
-    evidence: np.ndarray  # its mean F statistic, which orders equal shares
+    shares: np.ndarray  # of the subsamples; a leader's includes the votes for its near-copies
+    lost: np.ndarray  # the share of the subsamples that voted for a rival in its place
+    evidence: np.ndarray  # its mean F statistic
 
     @property
     def leads(self) -> np.ndarray:
         return (self.leaders == self.columns) & (self.shares > 0)
 
+    @property
+    def standings(self) -> np.ndarray:
+        """The leaders' shares, with equal ones told apart by their evidence."""
+        return (self.shares - 1e-6 / (1 + self.evidence))[self.leads]
 
-def scout(
-    X: Matrix, Y: np.ndarray, chance: float, patience: int, most: int
-) -> tuple[np.ndarray, int]:
-    """One path on all rows, which ends `patience` steps after the last to beat `chance`. Gives the
-    columns that came near being chosen at any step, and the number of steps."""
-    path, is_near, end = Paths(X, Y), np.zeros(X.shape[1], bool), patience
+
+def scout(path: Paths, chance: float, patience: int, most: int) -> np.ndarray:
+    """Follows a path until `patience` steps in a row have not beaten `chance`. Gives the columns
+    that came near being chosen at any step."""
+    near, end = [], patience
     while len(path.columns) < min(end, most):
         gains = path.gains()
-        is_near[
-            np.argpartition(-gains[0], min(CANDIDATES_A_STEP, len(is_near)) - 1)[:CANDIDATES_A_STEP]
-        ] = True
+        count = min(CANDIDATES_A_STEP, gains.size)
+        near.append(np.argpartition(-gains[0], count - 1)[:count].copy())
         if path.step(gains)[0] > chance:
             end = len(path.columns) + patience
-    return np.flatnonzero(is_near), len(path.columns)
+    return np.unique(near)
 
 
-def evidence_table(Z: np.ndarray, Y: np.ndarray, masks: np.ndarray, steps: int) -> np.ndarray:
+def evidence_table(Z: Matrix, Y: np.ndarray, masks: np.ndarray, steps: int) -> np.ndarray:
     """For each subsample and column, its F statistic in the path's last model; 0 outside it."""
     cells = len(masks) * max(len(Z) * (steps + Y.shape[1]), Z.shape[1] * Y.shape[1])
     tables = []
     for some in np.array_split(masks, min(cells // CELLS_AT_ONCE + 1, len(masks))):
-        paths, table = Paths(Z, Y, some), np.zeros((len(some), Z.shape[1] + 1))
+        # A path that has stopped chooses column -1, which is a spare one.
+        paths, table = Paths(Z, Y, steps, some), np.zeros((len(some), Z.shape[1] + 1))
         for _ in range(steps):
             paths.step(paths.gains())
         np.put_along_axis(table, np.transpose(paths.columns), paths.evidence(), axis=1)
@@ -58,19 +64,16 @@ def count_votes(
     columns: np.ndarray, Z: np.ndarray, evidence: np.ndarray, bar: float, copies: float
 ) -> Ballot:
     """A subsample votes for the columns whose evidence is over the bar. In order of votes, each
-    column takes those of the columns that it correlates with at `copies` or more."""
-    votes, leaders = evidence > bar, np.full(len(columns), -1)
+    column takes over those of the columns that it correlates with at `copies` or more."""
+    votes, leaders, lost = evidence > bar, np.full(len(columns), -1), np.zeros(len(columns))
     shares, strength = votes.mean(axis=0), evidence.mean(axis=0)
     voted = np.lexsort((-strength, -shares))[: np.count_nonzero(shares)]
     unit = Z / np.linalg.norm(Z, axis=0).clip(1e-30)
-    is_close = np.abs(unit[:, voted].T @ unit) >= copies - 1e-5
-    for place in np.flatnonzero(is_close.sum(axis=1) > 1):
-        if leaders[leader := voted[place]] < 0:
-            leaders[members := is_close[place] & (leaders < 0)] = leader
-            shares[leader] = votes[:, members].any(axis=1).mean()
+    for leader, r in zip(voted, np.abs(unit[:, voted].T @ unit), strict=True):
+        if leaders[leader] < 0:
+            leaders[members := (r >= copies - ROUNDING) & (leaders < 0)] = leader
+            is_for = votes[:, members].any(axis=1)
+            lost[leader] = (votes[:, r >= RIVAL].any(axis=1) & ~is_for).mean()
+            shares[leader] = is_for.mean()
             strength[leader] = evidence[:, members].max(axis=1).mean()
-    return Ballot(columns, np.where(leaders < 0, columns, columns[leaders]), shares, strength)
-
-
-def candidates(X: Matrix, columns: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(dense(X[:, columns]))
+    return Ballot(columns, np.where(leaders < 0, columns, columns[leaders]), shares, lost, strength)

@@ -16,23 +16,31 @@ class Paths:
 
         moments ← moments − (qᵀY) g        squares ← squares − g²
 
-    So a step of all paths is one product with X. Without `masks` there is one path, on all rows.
-    X and Y are centred over all rows.
+    So a step of all paths is one product with X. X and Y are centred over all rows.
     """
 
-    def __init__(self, X: Matrix, Y: np.ndarray, masks: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        X: Matrix,
+        Y: np.ndarray,
+        most_steps: int,
+        masks: np.ndarray | None = None,
+        squares: np.ndarray | None = None,
+    ) -> None:
+        """Without `masks` there is one path on all rows, and `squares` are X's sums of squares."""
         self.X, self.masks = X, np.ones((1, len(X)), np.float32) if masks is None else masks
         self.sizes = self.masks.sum(axis=1)
         intercept = self.masks / np.sqrt(self.sizes)[:, None]
-        self.basis = intercept[:, None]  # (B, 1 + steps, n), and room for more
-        if masks is None:
-            self.squares = column_squares(X).astype(np.float32)[None]
-            self.least = SPENT * self.squares
-        else:
-            whole = masks @ np.square(X)
+        self.basis = np.empty((len(intercept), 1 + most_steps, len(X)), np.float32)
+        self.basis[:, 0] = intercept
+        if squares is None:
+            whole = self.masks @ np.square(X)
             self.squares, self.least = whole - np.square(intercept @ X), SPENT * whole
+        else:
+            self.squares = squares.astype(np.float32)[None]
+            self.least = SPENT * self.squares
         residuals = self.masks[:, None] * Y.T.astype(np.float32)
-        residuals -= residuals @ intercept[:, :, None] * self.basis
+        residuals -= residuals @ intercept[:, :, None] * intercept[:, None]
         self.moments = (residuals.reshape(-1, len(X)) @ X).reshape(*residuals.shape[:2], -1)
         self.error = np.square(residuals).sum(axis=(1, 2))
         self.least_error = SPENT * self.error + np.finfo(np.float32).tiny
@@ -58,8 +66,6 @@ class Paths:
         self.moments -= fit[:, :, None] * g[:, None]
         self.squares -= np.square(g, out=g)
         self.error -= (gain := np.square(fit).sum(axis=1))
-        if taken == self.basis.shape[1]:
-            self.basis = np.concatenate([self.basis, np.empty_like(self.basis)], axis=1)
         self.basis[:, taken] = q
         self.columns.append(np.where(moves, best, -1))
         self.triangle.append(np.column_stack([overlaps[:, 1:], np.where(moves, length, 1)]))

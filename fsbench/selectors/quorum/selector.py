@@ -1,89 +1,118 @@
 """Votes of subsamples, calibrated against shuffled outcomes."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
+from sklearn.utils.validation import check_is_fitted
 
-from fsbench.core.parameters import Count
+from fsbench.core.matrices import Matrix, dense
+from fsbench.core.parameters import Count, NonNegative
 from fsbench.core.seeds import generator
-from fsbench.prepare.implicit import without
+from fsbench.prepare.implicit import column_squares, without
 from fsbench.prepare.scaling import covariate_basis, orthonormal
 from fsbench.protocols.permutation import swap_units
 from fsbench.selectors.base import Selector
 from fsbench.selectors.problem import Problem, Ranking
-from fsbench.selectors.quorum.ballot import Ballot, candidates, count_votes, evidence_table, scout
+from fsbench.selectors.quorum.ballot import Ballot, count_votes, evidence_table, scout
+from fsbench.selectors.quorum.calibration import q_values
 from fsbench.selectors.quorum.forward import Paths
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 
 UNITS_FOR_A_STEP = 3
+EXPLAINED = 1e-6  # the covariates leave this share of a sum of squares only by rounding
 
 
 class Quorum(Selector):
     """Forward selection on subsamples, with a false-discovery rate calibrated by shuffling.
 
-    Without `k` it keeps the features whose q-value is at most `fdr`, which may be none.
+    A path of forward selection on all rows finds the candidates and the number of steps. Then each
+    subsample takes that many steps, and votes for the features whose F statistic, given the others
+    that it chose, is `bar` times what chance gives a first step. A feature's score is its share of
+    the votes, with those of its near-copies. The same is done for shuffled outcomes.
+
+    Without `k` it keeps the features whose q-value is at most `fdr`, which may be none. After
+    fitting, `q_values_` has a q-value for each feature, and `leaders_` the feature that speaks for
+    it: near-copies pass through their leader, and their own q-value is 1.
     """
 
     fdr: Fraction = 0.1
     subsamples: Count = 60
     shuffles: Count = 20
     rows: Fraction = 0.7
-    patience: Count = 12
+    patience: Count = 10
     max_steps: Count = 100
+    bar: NonNegative = 1.5
     copies: Annotated[float, Field(gt=0, le=1)] = 0.95
 
+    revision = 2
     family = "quorum"
     takes_sparse = uses_covariates = has_own_set = True
 
     @property
     def q_values_(self) -> np.ndarray:
+        check_is_fitted(self, "details_")
         return self.details_["q_value"]
 
+    @property
+    def leaders_(self) -> np.ndarray:
+        check_is_fitted(self, "details_")
+        return self.details_["leader"]
+
     def _rank(self, problem: Problem) -> Ranking:
-        (X, Y), d = problem.adjusted(), problem.X.shape[1]
-        Y, rng = orthonormal(Y), generator(problem.seed, "quorum")
-        if not Y.shape[1]:
-            Y = np.zeros((len(Y), 1))
-        outcomes = [Y, *(_shuffled(Y, problem, rng) for _ in range(self.shuffles))]
+        (X, Y, squares), d = _adjusted(problem), problem.X.shape[1]
+        rng = generator(problem.seed, "quorum")
+        shuffled = list(_shuffles(Y, problem, self.shuffles, rng))
         masks, units = _subsamples(problem, self.subsamples, self.rows, rng)
-        firsts = (Paths(X, each) for each in outcomes[1:])
-        chance = float(np.median([path.step(path.gains()) for path in firsts]))
         most = max(min(self.max_steps, d, units // UNITS_FOR_A_STEP), 1)
+        firsts = (Paths(X, each, 1, squares=squares) for each in shuffled)
+        chance = float(np.median([path.step(path.gains()) for path in firsts]))
 
         def ballot(outcome: np.ndarray) -> Ballot:
-            columns, steps = scout(X, outcome, chance, self.patience, most)
-            Z = candidates(X, columns := rng.permutation(columns))
-            evidence = evidence_table(Z, outcome, masks, steps)
-            return count_votes(columns, Z, evidence, 0.5 * chance, self.copies)
+            path = Paths(X, outcome, most, squares=squares)
+            # Shuffled, so that exact copies do not win in column order.
+            columns = rng.permutation(scout(path, chance, self.patience, most))
+            Z = np.ascontiguousarray(dense(X[:, columns])) * np.isfinite(squares[columns])
+            evidence = evidence_table(Z, outcome, masks, len(path.columns))
+            return count_votes(columns, Z, evidence, self.bar * chance, self.copies)
 
-        real, *nulls = map(ballot, outcomes)
+        real = ballot(Y)
         share, leader, q_value = np.zeros(d), np.arange(d), np.ones(d)
         share[real.columns], leader[real.columns] = real.shares, real.leaders
-        q_value[real.columns[real.leads]] = q_values(real, nulls)
-        marginal = Paths(X, Y).gains()[0]
-        tiebreak = -1 / (1 + marginal.astype(float))
-        tiebreak[real.columns] = np.where(real.shares > 0, real.evidence, tiebreak[real.columns])
+        q_value[real.columns[real.leads]] = q_values(real, list(map(ballot, shuffled)))
+        alone = Paths(X, Y, 0, squares=squares).gains()[0]
+        tiebreak = -1 / (1 + alone.astype(float))
+        voted = real.shares > 0
+        tiebreak[real.columns[voted]] = real.evidence[voted]
         support = np.flatnonzero(q_value <= self.fdr)
         details = {"q_value": q_value, "support": support, "share": share, "leader": leader}
         return Ranking(share, tiebreak, details)
 
 
-def q_values(real: Ballot, nulls: list[Ballot]) -> np.ndarray:
-    def standing(ballot: Ballot) -> np.ndarray:
-        return (ballot.shares - 1e-6 / (1 + ballot.evidence))[ballot.leads]
+def _adjusted(problem: Problem) -> tuple[Matrix, np.ndarray, np.ndarray]:
+    """The features, a basis of the outcome's residuals, and the features' sums of squares, which
+    are infinite where the covariates leave nothing. The basis weighs all classes alike."""
+    X, residuals = problem.adjusted()
+    squares = column_squares(X)
+    is_spent = squares <= EXPLAINED * column_squares(problem.X)
+    whole = np.square(problem.outcome.residuals(problem.y)).sum()
+    is_explained = np.square(residuals).sum() <= EXPLAINED * whole
+    Y = np.zeros((len(X), 1)) if is_explained else orthonormal(residuals)
+    return X, Y, np.where(is_spent | problem.scaler.is_constant, np.inf, squares)
 
-    scores, by_chance = standing(real), np.concatenate(list(map(standing, nulls)))
-    false = (1 + (by_chance >= scores[:, None]).sum(axis=1)) / (1 + len(nulls))
-    rates = false / (scores >= scores[:, None]).sum(axis=1)
-    return np.where(scores <= scores[:, None], rates, 1).min(axis=1, initial=1)
 
-
-def _shuffled(Y: np.ndarray, problem: Problem, rng: np.random.Generator) -> np.ndarray:
-    Y = Y[swap_units(problem.groups, np.zeros(len(Y), int), rng)]
-    Y = Y - Y.mean(axis=0)
-    return Y if problem.covariates is None else without(Y, covariate_basis(problem.covariates))
+def _shuffles(
+    Y: np.ndarray, problem: Problem, count: int, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Groups swap whole. What is shuffled is what the covariates leave, and it is adjusted again
+    (Freedman and Lane, 1983)."""
+    basis = np.full((len(Y), 1), len(Y) ** -0.5)
+    if problem.covariates is not None:
+        basis = np.hstack([basis, covariate_basis(problem.covariates)])
+    for _ in range(count):
+        yield without(Y[swap_units(problem.groups, np.zeros(len(Y), int), rng)], basis)
 
 
 def _subsamples(
