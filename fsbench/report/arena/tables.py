@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from fsbench.analysis.leaderboard import Board, Place
+from fsbench.analysis.statistics import Estimate
 from fsbench.core.wording import counted
 from fsbench.report.document import Column, Entry, Table, number_column
 from fsbench.report.phrases import (
@@ -64,9 +65,9 @@ def _shortcut_note(board: Board) -> list[str]:
 
 def leaderboard(board: Board) -> Table:
     places, metric, to = board.places, board.metrics[0], f"Against {board.reference}"
-    gaps = [place.gap for place in places]
+    gaps = [Estimate(math.nan) if p.label == board.reference else p.gap for p in places]
     columns = [
-        number_column("Rank", (number(place.mean_rank, ".1f") for place in places), "Mean"),
+        number_column("Mean rank", (number(place.mean_rank, ".1f") for place in places)),
         number_column("Gap", (score(gap.value, metric, "+") for gap in gaps), to),
         number_column("95% CI", (score_span(gap.low, gap.high, metric) for gap in gaps), to),
         number_column("p", (p_value(gap.p) for gap in gaps), to),
@@ -74,8 +75,8 @@ def leaderboard(board: Board) -> Table:
         number_column("Time", (seconds(place.seconds) for place in places)),
     ]
     notes = [
-        f"Gaps are in {unit(board)}, with intervals over data sets, and p is adjusted. Time is "
-        "the median seconds for a fit.",
+        f"Gaps are in {unit(board)}, with intervals over data sets. p is adjusted for the other "
+        "selectors, and the intervals are not. Time is the median seconds for a fit.",
         *_shortcut_note(board),
     ]
     if partial := [f"{p.label} on {p.sets}" for p in places if p.sets < len(board.sets)]:
@@ -101,7 +102,7 @@ def by_kind(board: Board, kinds: Sequence[Board]) -> Table:
     for kind in kinds:
         places = [kind.place_of(place.label) for place in board.places]
         columns += _rank_and_gap(kind, places, f"{kind.title} ({len(kind.sets)})")
-    notes = [_bold_note(board), "In brackets: the number of data sets, which is too few to test."]
+    notes = [_bold_note(board), "In brackets: the number of data sets."]
     return Table("By kind of data", [_names(board)], columns, notes)
 
 

@@ -9,7 +9,7 @@ from fsbench.core.wording import counted
 from fsbench.predictors.registry import PREDICTORS
 from fsbench.report.arena.tables import own_shortcuts
 from fsbench.report.methods_text import preparation_sentence
-from fsbench.report.phrases import difference, listing, number, score_span, sentence
+from fsbench.report.phrases import difference, listing, number, score, score_span, sentence
 from fsbench.report.verdict import Section
 from fsbench.study.arena.entrants import Arena, Entrant
 from fsbench.study.cuts import RANDOM_PANELS
@@ -19,7 +19,7 @@ MOST_NAMED = 6
 
 def findings(arena: Arena, boards: Sequence[Board], kinds: Sequence[Board]) -> list[Section]:
     main, *others = boards
-    sections = [("The field", _field(main, others))]
+    sections = [("The field", _field(main, others, kinds))]
     for label in dict.fromkeys(each.label for each in arena.entrants if each.is_new):
         if lines := _newcomer(label, main, [*kinds, *others]):
             sections.append((label, lines))
@@ -34,18 +34,25 @@ def _against(board: Board, gap: Estimate, other: str) -> str:
     return f"{difference(gap.value, metric, '+')} against {other}{span}"
 
 
-def _field(main: Board, others: Sequence[Board]) -> list[str]:
+def _field(main: Board, others: Sequence[Board], kinds: Sequence[Board]) -> list[str]:
     best, lines = main.places[0], []
     lead = f", and {_against(main, best.gap, main.reference)}" * (best.label != main.reference)
     lines.append(f"{best.label} has the best mean rank, {best.mean_rank:.1f}{lead}.")
+    if best.label != main.reference and len(kinds) > 1:
+        gaps = (
+            f"{score(place.gap.value, main.metrics[0], '+')} ({kind.title.lower()})"
+            for kind in kinds
+            if (place := kind.place_of(best.label))
+        )
+        lines.append(f"Its gap by kind of data: {listing(gaps)}.")
     differing = [place for place in main.places if place.differs]
     for word, sign in (("Ahead of", 1), ("Behind", -1)):
         if names := [place.label for place in differing if sign * place.gap.value > 0]:
             lines.append(f"{word} {main.reference}, after adjustment: {listing(names)}.")
-    if not differing:
-        lines.append(f"No selector differs from {main.reference} after adjustment.")
+        elif sign > 0:
+            lines.append(f"None is shown to be ahead of {main.reference}, after adjustment.")
     if firsts := [f"{b.places[0].label} on the {b.title.lower()} sets" for b in others]:
-        lines.append(f"Best by mean rank are {listing(firsts)}; these are too few for a test.")
+        lines.append(f"Best by mean rank are {listing(firsts)}.")
     return lines
 
 
@@ -138,4 +145,9 @@ def shortcut_lines(boards: Sequence[Board]) -> list[str]:
             parts.append(shortcut + (where or f" except on {listing(others)}" * bool(others)))
         texts[label] = "; ".join(parts)
     alike = grouped(filter(texts.get, texts), texts.__getitem__)
-    return [f"{listing(labels)}: {text}." for text, labels in alike.items()]
+    subjects = dict.fromkeys(each.spec.subject for each, _ in rows)
+    return [f"{listing(labels)}: {text}." for text, labels in alike.items()] + [
+        f"{each.data.name} is split {each.protocol.shares}, in place of {each.data.shares}."
+        for each in subjects
+        if each.protocol.shares != each.data.shares
+    ]

@@ -36,6 +36,7 @@ def leaderboard_figure(board: Board) -> Figure:
     gaps.axvline(0, color=GREY, lw=0.8, zorder=1)
     ranks.set_yticks(range(len(places)), labels)
     ranks.set(xlabel="Mean rank; 1 is best", xlim=(0.5, len(places) + 0.5))
+    ranks.locator_params(axis="x", integer=True, nbins=5, steps=(1, 2, 5, 10))
     ranks.set_ylim(len(places) - 0.4, -0.6)
     gaps.set_xlabel(f"Gap to {short(board.reference)} ({unit(board)})")
     stability.set(xlabel="Stability", xlim=(-0.06, 1.06))

@@ -77,7 +77,7 @@ def latex_tables(name: str, blocks: Sequence[Block]) -> dict[str, str]:
     """Each table for a file of its own, by a name for that file: with a label, ± and means."""
     files: dict[str, str] = {}
     for table in (block for block in blocks if isinstance(block, Table)):
-        stem = _slug(table.title)
+        stem = _slug(table.title.partition(": ")[0])  # what follows changes with the options
         stem = f"{stem}-{len(files) + 1}" if stem in files else stem
         parts = _for_a_paper(table).split(_fits)
         floats = (_float(part, table.title, f"tab:{_slug(name)}-{stem}") for part in parts)

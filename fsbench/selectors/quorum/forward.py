@@ -3,7 +3,6 @@
 import numpy as np
 
 from fsbench.core.matrices import Matrix, dense
-from fsbench.prepare.implicit import column_squares
 
 SPENT = 1e-4  # of a sum of squares: with less left, float32 holds only rounding
 
