@@ -114,12 +114,14 @@ def test_test_rows_change_neither_the_prepared_training_rows_nor_the_panel(cli, 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_noise_scores_at_chance_with_every_step(cli, kind):
+    """One outcome's score strays by about 0.04, however many its splits, so several are drawn."""
     rng = np.random.default_rng(0)
-    data = write_cohort("c.csv", counts(300, 400), outcome_from(rng.normal(size=300), kind, rng))
+    outcomes = [outcome_from(rng.normal(size=300), kind, rng) for _ in range(3)]
+    cohorts = [write_cohort(f"c{at}.csv", counts(300, 400), y) for at, y in enumerate(outcomes)]
     for step in STEPS:
-        command = f"evaluate --method anova {data} --classifier linear --prepare {step} --repeats 4"
-        (row,) = cli(f"{command} --top 20 --jobs 1 --format csv").rows
-        assert float(row["score"]) < float(row["guess"]) + 0.06, step
+        command = f"evaluate --method anova --classifier linear --prepare {step} --repeats 2"
+        rows = [cli(f"{command} {data} --top 20 --jobs 1 --format csv").rows[0] for data in cohorts]
+        assert np.mean([float(row["score"]) - float(row["guess"]) for row in rows]) < 0.06, step
 
 
 def test_inspect_says_what_counts_need(cli):
