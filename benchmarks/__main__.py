@@ -17,6 +17,8 @@ PARTS = {
     "shortcuts": "shortcuts.main",
     "solvers": "solvers.main",
     "sizes": "sizes.main",
+    "single-cell": "sizes.discover",
+    "markers": "markers.main",
     "discovery": "discovery.speed",
     "false-discoveries": "false_discoveries.main",
     "answers": "commands.answers",

@@ -10,7 +10,7 @@ from fsbench.core.memory import require_memory
 
 Matrix = Any  # an array, a SciPy CSR array, or prepare.implicit.Implicit
 
-CELLS_IN_A_BLOCK = 1 << 20
+CELLS_IN_A_BLOCK, ENTRIES_IN_CACHE = 1 << 20, 1 << 15
 # A table is held sparse by what it holds, never by its file, so both forms give the same results.
 FEWEST_SPARSE_CELLS, MOST_SPARSE_SHARE = 1 << 24, 0.15
 
@@ -62,17 +62,19 @@ def column_ranges(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
         return np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)
     has_zero = column_totals(X, None) < X.shape[0]
     lowest, highest = (np.where(has_zero, 0, np.nan).astype(X.dtype) for _ in range(2))
-    np.fmin.at(lowest, X.indices, X.data)
+    if not (has_zero.all() and X.data.min(initial=0) >= 0):  # counts need no search
+        np.fmin.at(lowest, X.indices, X.data)
     np.fmax.at(highest, X.indices, X.data)
     return lowest, highest
 
 
-def column_totals(X: Matrix, values: np.ndarray | None) -> np.ndarray:
+def column_totals(X: Matrix, values: np.ndarray | None, squared: bool = False) -> np.ndarray:
     """By column, the sum of one value for each stored entry of a CSR matrix; None counts them."""
     totals = np.zeros(X.shape[1])
-    for start in range(0, X.nnz, CELLS_IN_A_BLOCK):
-        part = slice(start, start + CELLS_IN_A_BLOCK)
-        totals += np.bincount(X.indices[part], None if values is None else values[part], X.shape[1])
+    for start in range(0, X.nnz, ENTRIES_IN_CACHE):
+        part = slice(start, start + ENTRIES_IN_CACHE)
+        some = 1.0 if values is None else values[part].astype(np.float64)
+        np.add.at(totals, X.indices[part], some * some if squared else some)
     return totals
 
 

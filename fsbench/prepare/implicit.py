@@ -84,7 +84,7 @@ def column_squares(X: Matrix) -> np.ndarray:
     if not isinstance(X, Implicit):
         return np.einsum("ij,ij->j", X, X, dtype=np.float64)
     shared = 2 * (X.U.T.astype(X.dtype) @ X.S).T - X.V @ (X.U.T @ X.U)
-    return (column_totals(X.S, np.square(X.S.data)) - (shared * X.V).sum(axis=1)).clip(0)
+    return (column_totals(X.S, X.S.data, squared=True) - (shared * X.V).sum(axis=1)).clip(0)
 
 
 def without(X: Matrix, basis: np.ndarray) -> Matrix:

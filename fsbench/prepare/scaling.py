@@ -93,7 +93,7 @@ def _sparse_moments(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
     if (is_gap := np.isnan(values)).any():
         values, known = np.nan_to_num(values), known - column_totals(X, is_gap)
     mean = column_totals(X, values) / known.clip(1)
-    squares = column_totals(X, np.square(values, dtype=np.float64)) - known * mean**2
+    squares = column_totals(X, values, squared=True) - known * mean**2
     return mean, np.sqrt(squares.clip(0) / X.shape[0])
 
 

@@ -27,6 +27,7 @@ from fsbench.selectors.stacked import StackedSelector
 ROUNDS = 100
 FEWEST_STEPS = 30
 LAST_FEATURES = 5
+WIDEST_START = 5000  # a step's cost grows with the living features
 WARM_UP = 0.05  # the share of the steps before the first drop
 SLOW_END = 1.5  # 1 would be a geometric fall; more gives the cheap, late rounds a larger share
 # With few rows, on a narrow table and on a wide one. Noise steadies a panel, but fills it with
@@ -69,7 +70,7 @@ class Sieve(StackedSelector):
         """Few rows need much noise, a narrow network, few steps and several opinions."""
         n, d, _ = problem.shape
         tallness = n / (n + 400)
-        screen = max(200, 4 * n)
+        screen = min(max(200, 4 * n), WIDEST_START)
         extra = EXTRA_NOISE[problem.kind][d > screen] * (1 - tallness) ** 2
         return {
             "screen": screen,
