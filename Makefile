@@ -70,6 +70,7 @@ results: table1 table4 table5 bfs figures
 
 bench: $(READY)
 	$(BIN)/pip install --quiet --no-deps $(AUTHORS_PACKAGES)
+	test -d build/peers || $(BIN)/pip install --quiet --target build/peers scanpy==1.11.5
 	$(BIN)/python -m benchmarks $(ON_DEVICE) $(PARTS)
 
 # Needs no .venv of its own: make gpu-check PYTHON=python, in any environment with a CUDA torch.

@@ -21,6 +21,7 @@ PARTS = {
     "markers": "markers.main",
     "discovery": "discovery.speed",
     "false-discoveries": "false_discoveries.main",
+    "verdicts": "verdicts.main",
     "answers": "commands.answers",
     "redraw": "commands.redraw",
     "workers": "commands.workers",

@@ -6,7 +6,6 @@ store, so an interrupted study resumes, and the seconds are those of the first r
 
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 

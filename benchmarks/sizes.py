@@ -20,7 +20,6 @@ from scipy import sparse
 CELLS, GENES, DENSITY, CELL_TYPES, MARKERS = 20_000, 20_000, 0.05, 10, 20
 PATIENTS, SITES = 100, 450_000
 ROWS_AT_ONCE = 2000
-PEERS = environ.get("PEERS", "build/peers")  # scanpy's own packages, which would downgrade ours
 
 
 def cells(n: int) -> tuple[Any, np.ndarray]:
@@ -53,17 +52,11 @@ def save(path: Path, X: Any, y: np.ndarray) -> Path:
     return path
 
 
-def scanpy_t_test(X: Any, y: np.ndarray) -> None:
-    import scanpy
-
-    scanpy.settings.verbosity = "error"
-    table = scanpy.AnnData(sparse.csr_matrix(X), obs={"type": y.astype(str)})
-    scanpy.tl.rank_genes_groups(table, "type", method="t-test")
-
-
 def work_of(name: str) -> Callable[[Any, np.ndarray], object]:
     if name == "scanpy":
-        return scanpy_t_test
+        from benchmarks.scanpy_peer import t_test
+
+        return t_test
     if name == "f_classif":
         from sklearn.feature_selection import f_classif
 
@@ -90,7 +83,6 @@ def one_fit(name: str, path: str) -> tuple[float, float]:
 
 def measure(path: Path, name: str) -> list[float]:
     extra = {"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
-    extra |= {"PYTHONPATH": PEERS} if name == "scanpy" else {}
     command = [sys.executable, "-W", "ignore", "-m", "benchmarks.sizes", name, str(path)]
     return json.loads(subprocess.check_output(command, env=environ | extra))
 

@@ -105,8 +105,7 @@ def _numbers(column: str, cells: Sequence[str], advice: str) -> np.ndarray:
     for row in np.flatnonzero(~np.isfinite(values)):
         raise InputError(
             f"Column {column!r} holds {quoted(cells[int(row)])}, which is not a finite number; "
-            "correct "
-            f"or empty the cell, or {advice}."
+            f"correct or empty the cell, or {advice}."
         )
     return values + 0.0
 

@@ -77,8 +77,7 @@ def _protocol(outline: Outline, runs: Sequence[Run]) -> str:
         sentences.append(
             "Mean imputation, scaling and feature selection were fitted on the training rows of "
             f"each split. That split's {features} were then used to train {classifiers}, and "
-            "scored "
-            "on its test rows."
+            "scored on its test rows."
         )
     if any(isinstance(cell.cut, Draws) for cell in outline.cells):
         sentences.append(f"The random control is the mean of {RANDOM_PANELS} panels in each split.")

@@ -203,8 +203,7 @@ def _winner(answers: Answers) -> str:
         return ""
     return (
         f"How good is the best? {_at(cell)} scored {with_unit(cell.mean(), cell.metric)}; "
-        "corrected "
-        f"for being picked among {len(answers.selectors)}, expect "
+        f"corrected for being picked among {len(answers.selectors)}, expect "
         f"{with_unit(corrected, cell.metric)}."
     )
 
@@ -221,8 +220,7 @@ def _on_planted(answers: Answers) -> Iterator[str]:
         yield (
             f"How many of {cell.label}'s own finds are false? {percent(cell.mean('fdr'))}%, or "
             f"{percent(cell.mean('fdr_forgiving'))}% with stand-ins forgiven; it finds "
-            f"{percent(cell.mean())}% "
-            "of the planted features."
+            f"{percent(cell.mean())}% of the planted features."
         )
     if level := [
         cell.label for cell, it in standings.items() if cell is not best and not it.is_beaten
