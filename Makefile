@@ -14,8 +14,8 @@ ON_DEVICE := $(if $(DEVICE),--device $(DEVICE))
 NARROWED := $(if $(REPEATS),--repeats $(REPEATS)) $(if $(DATA),--data $(DATA)) $(ON_DEVICE)
 PLOT := $(BIN)/fsbench plot
 
-.PHONY: install demo test lint smoke table1 table4 table5 bfs figures results bench gpu-check \
-	dist-check lowest-check cli-reference
+.PHONY: install demo test lint smoke arena table1 table4 table5 bfs figures results peers bench \
+	gpu-check dist-check lowest-check cli-reference
 
 install: $(READY)
 
@@ -46,7 +46,7 @@ lint: $(READY)
 smoke: $(READY)
 	$(BIN)/pytest --quiet -m smoke
 
-table1 table4 table5 bfs: $(USABLE)
+arena table1 table4 table5 bfs: $(USABLE)
 	$(strip $(BIN)/fsbench run $@ --out $(OUT) $(NARROWED))
 
 # The SABCE paper's Figures 2 to 8. MU and BOTTLENECK set the size of Figure 3.
@@ -65,12 +65,16 @@ figures: $(USABLE)
 	$(PLOT) gates --method stg --data ALLAML,Prostate_GE,GLIOMA --sweep penalty=0.00001,0.0001,0.001,0.01,0.1 $(DRAW) stg
 
 # Everything in results/. The study files are those of the manual's smaller tables.
-results: table1 table4 table5 bfs figures
+results: arena table1 table4 table5 bfs figures peers
 	for study in benchmarks/studies/*.toml; do $(BIN)/fsbench run $$study --out $(OUT) $(ON_DEVICE) || exit; done
+	$(BIN)/python -m benchmarks.discovery_study --out $(OUT)
+	$(BIN)/python -m benchmarks.false_discoveries $(OUT)
 
-bench: $(READY)
+peers: $(READY)
 	$(BIN)/pip install --quiet --no-deps $(AUTHORS_PACKAGES)
 	test -d build/peers || $(BIN)/pip install --quiet --target build/peers scanpy==1.11.5
+
+bench: peers
 	$(BIN)/python -m benchmarks $(ON_DEVICE) $(PARTS)
 
 # Needs no .venv of its own: make gpu-check PYTHON=python, in any environment with a CUDA torch.
