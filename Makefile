@@ -8,33 +8,36 @@ AUTHORS_PACKAGES := stg==0.1.2 lassonet==0.0.21 six sortedcontainers tqdm skglm=
 	ipss==1.1.13
 
 BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet $(PIP_FLAGS)
 USABLE := $(VENV)/.usable
 READY := $(VENV)/.installed
 ON_DEVICE := $(if $(DEVICE),--device $(DEVICE))
 NARROWED := $(if $(REPEATS),--repeats $(REPEATS)) $(if $(DATA),--data $(DATA)) $(ON_DEVICE)
 PLOT := $(BIN)/fsbench plot
 
-.PHONY: install demo test lint smoke arena table1 table4 table5 bfs figures results peers bench \
-	gpu-check dist-check lowest-check cli-reference
+.PHONY: install demo test pytest lint smoke arena table1 table4 table5 bfs figures results peers \
+	bench gpu-check dist-check lowest-check cli-reference
 
 install: $(READY)
 
 # fsbench alone; the tools that the tests need are a step of their own.
 $(USABLE): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet '$(TORCH)'
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) '$(TORCH)'
+	$(INSTALL) --editable .
 	touch $@
 
 $(READY): $(USABLE)
-	$(BIN)/pip install --quiet --editable '.[cluster,dev]'
+	$(INSTALL) --editable '.[cluster,dev]'
 	touch $@
 
 demo: $(USABLE)
 	$(BIN)/fsbench run demo --out demo
 	$(BIN)/fsbench discover --data breast_cancer --max-size 10 --out demo
 
-test: lint
+test: lint pytest
+
+pytest: $(READY)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal --quiet
 
 lint: $(READY)
@@ -71,7 +74,7 @@ results: arena table1 table4 table5 bfs figures peers
 	$(BIN)/python -m benchmarks.false_discoveries $(OUT)
 
 peers: $(READY)
-	$(BIN)/pip install --quiet --no-deps $(AUTHORS_PACKAGES)
+	$(INSTALL) --no-deps $(AUTHORS_PACKAGES)
 	test -d build/peers || $(BIN)/pip install --quiet --target build/peers scanpy==1.11.5
 
 bench: peers
@@ -89,7 +92,7 @@ dist-check: $(READY)
 
 # The tests, on the lowest version of each dependency that pyproject.toml admits.
 lowest-check: $(READY)
-	$(BIN)/pip install --quiet uv
+	$(INSTALL) uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
 	$(BIN)/uv pip install --quiet --python build/lowest --resolution lowest-direct --editable '.[cluster]'
 	$(BIN)/uv pip install --quiet --python build/lowest hypothesis pytest pytest-timeout pytest-xdist

@@ -3,6 +3,7 @@
 import csv
 import io
 import shlex
+import signal
 import subprocess
 import sys
 import time
@@ -87,7 +88,12 @@ class Finished(NamedTuple):
         return list(csv.DictReader(io.StringIO(self.out)))
 
 
-def start(command, **options):
+def hear_interrupts():
+    """A suite that runs in the background ignores SIGINT, and so would its children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def start(command, preexec_fn=hear_interrupts, **options):
     """fsbench in a process group of its own, as a shell would start it."""
     return subprocess.Popen(
         [sys.executable, "-m", "fsbench", *shlex.split(command)],
@@ -95,6 +101,7 @@ def start(command, **options):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        preexec_fn=preexec_fn,
         **options,
     )
 

@@ -50,8 +50,8 @@ def assert_the_same(now, then, columns):
             assert float(row["ci_high"]) >= float(was["ci_high"]) - 1e-9
 
 
-# ridge-rfe has a new revision, and linear selectors now select given the covariates.
-REVISED = [command for command in PRINTED if "ridge-rfe" in command or "--keep" in command]
+# ridge-rfe and the sieve have new revisions, and linear selectors select given the covariates.
+REVISED = [command for command in PRINTED if re.search("ridge-rfe|sieve|--keep", command)]
 # So have bfs, bfs-init and moo-mtl, whose fits are too slow to repeat here.
 REVISED_FRONTS = [command for command in PRINTED if re.search("--method (bfs|moo-mtl)", command)]
 UNCHANGED = [c for c in PRINTED if c not in (*REVISED, *REVISED_FRONTS, "compare")]
