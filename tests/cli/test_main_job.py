@@ -192,3 +192,8 @@ def test_a_fit_too_large_for_memory_is_refused_with_its_estimate(cli, cohort, mo
     run = cli(f"train --method sabce {cohort} --set hidden=5000000 --jobs 1 --device cpu", 2)
     assert "GB of memory" in run.err
     assert "hidden" in run.err
+
+
+def test_workers_for_a_classical_selector_do_not_make_the_driver_import_torch():
+    command = "select --method anova --data wine --repeats 2 --top 3 --jobs 2"
+    assert "torch" not in imported_by(*command.split())

@@ -67,7 +67,7 @@ class LocalPool:
     def _run_in_workers(self, queues: Queues) -> Iterator[tuple[Task, Delivery]]:
         running: dict[Future[Delivery], tuple[Task, str]] = {}
         while True:
-            for on_gpu in (True, False):
+            for on_gpu in queues.kinds:
                 while (device := self._free_device(on_gpu, [d for _, d in running.values()])) and (
                     task := queues.next(on_gpu)
                 ):

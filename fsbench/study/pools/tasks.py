@@ -34,6 +34,8 @@ class Queues:
     def __init__(self, tasks: Sequence[Task], wanted: Iterable[Task]) -> None:
         self.wanted, self.unread = iter(wanted), Counter(task.on_gpu for task in tasks)
         self.held: dict[bool, deque[Task]] = {True: deque(), False: deque()}
+        # Looking for a GPU imports torch, so a pool asks only for the kinds that there are.
+        self.kinds = sorted(self.unread, reverse=True)
 
     def next(self, on_gpu: bool) -> Task | None:
         held = self.held[on_gpu]
