@@ -75,7 +75,7 @@ def redraw(device: str) -> str:
         cases = {
             "Every figure": [f"new-{at}" for at in range(ROUNDS)],
             "The same figures, under another command": [
-                f"out --budget {at + 1}" for at in range(ROUNDS)
+                "out" + " --seed 0" * (at + 1) for at in range(ROUNDS)
             ],
         }
         rows = []

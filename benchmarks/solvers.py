@@ -34,11 +34,11 @@ def penalties(problem: Problem) -> np.ndarray:
 
 def skglm_path(problem: Problem) -> None:
     """One class against the rest, as skglm has no multinomial loss."""
-    from skglm import SparseLinearRegression
+    from skglm import SparseLogisticRegression
 
     X = np.asfortranarray(problem.X, dtype=np.float64)
     for label in range(problem.n_outputs == 2, problem.n_outputs):
-        model = SparseLinearRegression(warm_start=True)
+        model = SparseLogisticRegression(warm_start=True)
         for penalty in penalties(problem):
             model.set_params(alpha=penalty, tol=0.01 * penalty).fit(X, problem.y == label)
 
