@@ -9,11 +9,11 @@ import scipy.sparse
 
 from fsbench.core.errors import InputError
 from fsbench.core.wording import listed
+from fsbench.data.assembly.roles import assemble
 from fsbench.data.dataset import Dataset
 from fsbench.data.loading import read_data
 from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import RawTable, cell_text, numbered_names
-from fsbench.data.roles import assemble
 
 NAME = "data"
 

@@ -10,14 +10,14 @@ from fsbench.core.errors import InputError, unknown
 from fsbench.core.files import protect
 from fsbench.core.progress import log
 from fsbench.core.text import well_formed
+from fsbench.data.assembly.joining import read_files
+from fsbench.data.assembly.roles import Use, assemble
 from fsbench.data.catalogue.entries import CatalogueEntry, entries, find_entry
 from fsbench.data.catalogue.fetching import fetch_table, possible_inputs
 from fsbench.data.dataset import Dataset
 from fsbench.data.export import check_export, export_table
-from fsbench.data.joining import read_files
 from fsbench.data.options import ReadOptions
 from fsbench.data.readers.formats import uncompressed_name
-from fsbench.data.roles import Use, assemble
 
 FOR_FILES = ("labels", "join", "transpose", "sheet", "layer", "long")
 

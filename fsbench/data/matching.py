@@ -10,10 +10,10 @@ import numpy as np
 from fsbench.core.errors import InputError, warn
 from fsbench.core.matrices import Matrix, row_hashes, stacked
 from fsbench.core.wording import counted, listed
+from fsbench.data.assembly.categories import with_levels, without_blocks
+from fsbench.data.assembly.covariates import covariates_like
 from fsbench.data.canonical import canonical_values
 from fsbench.data.catalogue.entries import find_entry
-from fsbench.data.categories import with_levels, without_blocks
-from fsbench.data.covariates import covariates_like
 from fsbench.data.dataset import Dataset
 from fsbench.data.loading import read_data
 from fsbench.data.options import ReadOptions

@@ -7,8 +7,8 @@ import numpy as np
 
 from fsbench.core.errors import InputError
 from fsbench.core.wording import listed
-from fsbench.data.categories import wanted_levels
-from fsbench.data.covariates import code_covariate, covariates_like
+from fsbench.data.assembly.categories import wanted_levels
+from fsbench.data.assembly.covariates import code_covariate, covariates_like
 from fsbench.data.raw_table import column_text
 from fsbench.models.file import ModelFile
 from fsbench.models.new_samples import Samples

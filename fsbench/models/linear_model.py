@@ -9,8 +9,8 @@ import numpy as np
 
 from fsbench.core.errors import InputError, warn
 from fsbench.core.matrices import is_sparse
-from fsbench.data.categories import with_levels
-from fsbench.data.covariates import covariates_like
+from fsbench.data.assembly.categories import with_levels
+from fsbench.data.assembly.covariates import covariates_like
 from fsbench.data.dataset import Dataset
 from fsbench.models.file import ModelFile, read_model, write_model
 from fsbench.models.frames import frame_samples

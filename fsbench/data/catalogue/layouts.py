@@ -13,7 +13,7 @@ from fsbench.core.errors import FsbenchWarning, InputError
 from fsbench.core.matrices import dense
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import listed
-from fsbench.data.joining import read_files
+from fsbench.data.assembly.joining import read_files
 from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import NOT_LISTED, RawTable, labelled_matrix
 from fsbench.data.readers import read_table

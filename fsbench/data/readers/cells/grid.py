@@ -11,8 +11,8 @@ import numpy as np
 from fsbench.core.errors import InputError, warn
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import counted, quoted
+from fsbench.data.assembly.levels import NOT_RECORDED
 from fsbench.data.canonical import holds_exactly
-from fsbench.data.levels import NOT_RECORDED
 from fsbench.data.raw_table import RawTable
 from fsbench.data.readers.cells.columns import sort_columns
 from fsbench.data.readers.cells.notes import without_notes

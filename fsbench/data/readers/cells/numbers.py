@@ -9,7 +9,7 @@ from contextlib import suppress
 import numpy as np
 
 from fsbench.core.errors import InputError
-from fsbench.data.levels import NOT_RECORDED
+from fsbench.data.assembly.levels import NOT_RECORDED
 
 MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "?", ".", "-", "--", "–", "—", "null", "none"}
 MISSING |= {"missing", "\\n", "#n/a", "#div/0!", "#num!", "#null!", "#value!", "filtered"}

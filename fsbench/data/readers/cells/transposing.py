@@ -8,6 +8,7 @@ import numpy as np
 
 from fsbench.core.errors import InputError
 from fsbench.core.wording import counted, listed, quoted
+from fsbench.data.assembly.sample_ids import affixed
 from fsbench.data.raw_table import (
     ABOUT_FEATURES,
     NOT_LISTED,
@@ -19,7 +20,6 @@ from fsbench.data.raw_table import (
 from fsbench.data.readers.cells.columns import sort_columns
 from fsbench.data.readers.cells.sheet import Sheet, packed
 from fsbench.data.readers.request import Request
-from fsbench.data.sample_ids import affixed
 
 
 def naming(options: Request, *more: str) -> Callable[[str], bool]:

@@ -9,9 +9,9 @@ from fsbench.core.errors import warn
 from fsbench.core.matrices import dense, stacked
 from fsbench.core.memory import require_memory
 from fsbench.core.wording import listed
+from fsbench.data.assembly.levels import is_missing
 from fsbench.data.canonical import canonical_values
 from fsbench.data.dataset import Dataset
-from fsbench.data.levels import is_missing
 from fsbench.data.raw_table import column_text
 
 FEWEST_ROWS_WITH_EVERY_LEVEL = 20

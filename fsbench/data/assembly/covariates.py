@@ -4,7 +4,7 @@ import numpy as np
 
 from fsbench.core.errors import InputError
 from fsbench.core.wording import listed, quoted
-from fsbench.data.categories import indicator, levels_of
+from fsbench.data.assembly.categories import indicator, levels_of
 from fsbench.data.readers.cells.numbers import parse_cells
 
 

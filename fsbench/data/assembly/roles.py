@@ -8,17 +8,17 @@ import numpy as np
 from fsbench.core.errors import InputError, unknown, warn
 from fsbench.core.matrices import dense
 from fsbench.core.wording import counted, listed, quoted
-from fsbench.data import features
+from fsbench.data.assembly import features
+from fsbench.data.assembly.categories import levels_of, one_hot, with_features
+from fsbench.data.assembly.covariates import code_covariate
+from fsbench.data.assembly.levels import is_missing, missing_labels, one_spelling
+from fsbench.data.assembly.long_table import refuse_long
+from fsbench.data.assembly.targets import check_outcome_options, code_outcome
 from fsbench.data.canonical import NUMBER, canonical_values, code_groups
-from fsbench.data.categories import levels_of, one_hot, with_features
-from fsbench.data.covariates import code_covariate
 from fsbench.data.dataset import Dataset
-from fsbench.data.levels import is_missing, missing_labels, one_spelling
-from fsbench.data.long_table import refuse_long
 from fsbench.data.options import ReadOptions
 from fsbench.data.raw_table import TEXT, RawTable, column_text
 from fsbench.data.readers.cells.numbers import are_numbers
-from fsbench.data.targets import check_outcome_options, code_outcome
 
 # To score, a table may be small or of one class. To predict, it needs no outcome.
 Use = Literal["learn", "score", "predict"]

@@ -1,0 +1,1 @@
+"""From the tables that were read to a data set: joining them, and giving each column its role."""
