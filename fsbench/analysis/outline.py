@@ -92,7 +92,7 @@ class Outline:
     def answers(self, data: str) -> Answers:
         if data not in self._answers:
             cells, results = [cell for cell in self.cells if cell.data == data], self.results
-            top = self.featured_sizes(data)[0]
+            top = self.compared_size(data)
             self._answers[data] = Answers(cells, top, results.reference, results.margin)
         return self._answers[data]
 
@@ -107,9 +107,12 @@ class Outline:
     def featured_sizes(self, data: str) -> list[int]:
         return featured(_sizes(self.selectors(data)))
 
+    def compared_size(self, data: str) -> int:
+        return _nearest(self.featured_sizes(data), USUAL_SIZES[0])
+
     def featured_cells(self, data: str) -> list[Cell]:
         """The selectors at the one size that the figures of a data set show."""
-        return self.selectors(data, self.featured_sizes(data)[0])
+        return self.selectors(data, self.compared_size(data))
 
     @cached_property
     def independent(self) -> list[Dataset]:
@@ -161,7 +164,11 @@ def featured(sizes: Sequence[int]) -> list[int]:
     """At most two sizes get the full treatment. They are chosen without looking at any score."""
     if len(sizes) <= len(USUAL_SIZES):
         return list(sizes)
-    return sorted({min(sizes, key=lambda size: abs(size - usual)) for usual in USUAL_SIZES})
+    return sorted({_nearest(sizes, usual) for usual in USUAL_SIZES})
+
+
+def _nearest(sizes: Sequence[int], usual: int) -> int:
+    return min(sizes, key=lambda size: abs(size - usual))
 
 
 def distinct(names: Iterable[str]) -> list[str]:

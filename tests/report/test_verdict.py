@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from fsbench.analysis.outline import Outline
 from fsbench.report.papers.published import paper_table
@@ -38,6 +39,18 @@ def test_each_planned_question_has_its_line():
     ]
     assert lines[3].startswith("Which is the smallest panel within 3.0 points of the best? sabce")
     assert lines[4].startswith("What should I use? sabce at K = 10: no other comes close")
+
+
+@pytest.mark.parametrize(
+    ("sizes", "compared"), [((5, 10), 10), ((10, 50), 10), ((2, 8), 8), ((1, 12, 40), 12)]
+)
+def test_selectors_are_compared_at_the_size_nearest_ten(sizes, compared):
+    runs = [
+        run(DATA, name, dict.fromkeys(sizes, scores))
+        for name, scores in (("sabce", BASE), ("anova", BASE - 0.2 + JITTER))
+    ]
+    assert f"What should I use? sabce at K = {compared}:" in words(*runs)
+    assert {cell.top for cell in Outline(results_of(runs)).featured_cells(DATA.name)} == {compared}
 
 
 def test_methods_are_ranked_on_the_splits_that_they_share():

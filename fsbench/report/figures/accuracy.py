@@ -176,6 +176,4 @@ def _featured_titles(outline: Outline) -> list[str]:
 
 
 def featured_title(outline: Outline, data: Dataset) -> str:
-    return (
-        f"{short_title(data_title(data.name))}, {size_label(outline.featured_sizes(data.name)[0])}"
-    )
+    return f"{short_title(data_title(data.name))}, {size_label(outline.compared_size(data.name))}"
