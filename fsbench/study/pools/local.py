@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -110,7 +111,7 @@ class LocalPool:
         if device not in self.executors:
             self.executors[device] = ProcessPoolExecutor(
                 self.cpu_workers if device == "cpu" else 1,
-                initializer=follow_driver,
+                initializer=_start_worker,
                 initargs=(os.getpid(), self.shared.folder.name),
                 env=ONE_THREAD,
             )
@@ -131,7 +132,15 @@ class LocalPool:
             self.shared = None
 
 
-def follow_driver(driver: int, scratch: str) -> None:
+def _start_worker(driver: int, scratch: str) -> None:
+    from joblib.externals.loky import process_executor
+
+    # Loky takes a growth of 300 MB, such as importing torch, for a leak, and restarts the worker.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
+    _follow_driver(driver, scratch)
+
+
+def _follow_driver(driver: int, scratch: str) -> None:
     """Leave Ctrl-C to the driver, and end with it even if it is killed outright."""
     import psutil
 

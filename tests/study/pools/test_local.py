@@ -1,7 +1,12 @@
+import os
+import time
 from concurrent.futures import Future
+
+import numpy as np
 
 from fsbench.study.pools import local
 from fsbench.study.pools.tasks import Queues, Task
+from fsbench.study.work.rows import Rows
 
 
 def tasks_of(kinds):
@@ -30,3 +35,25 @@ def test_an_idle_gpu_does_not_read_ahead_through_the_cpu_tasks():
     queues = Queues(tasks, wanted := iter(tasks))
     assert (queues.next(True), queues.next(True)) == (tasks[0], None)
     assert list(wanted) == tasks[1:]
+
+
+HELD = []
+
+
+def grow_and_name_the_worker(megabytes, seconds):
+    HELD.append(b"x" * (megabytes << 20))
+    time.sleep(seconds)
+    return os.getpid()
+
+
+def test_a_worker_that_grows_is_kept():
+    pool = local.LocalPool("cpu", jobs=1)
+    pool.cpu_workers = 1
+    try:
+        pool._submit(Task(Rows(np.zeros((2, 2)), np.arange(2)), [], False, 0, 0), "cpu").result()
+        submit = pool.executors["cpu"].submit
+        # Loky looks at a worker's size at most once a second.
+        steps = [(0, 0), (350, 1.1), (0, 0)]
+        assert len({submit(grow_and_name_the_worker, *step).result() for step in steps}) == 1
+    finally:
+        pool.close()
