@@ -94,6 +94,8 @@ def test_its_columns_come_first_in_their_order(cli, released, command):
         return list(found)[: len(columns)] == columns
 
     then = HEADERS[command]
+    if command.startswith("run bfs"):  # its revised fits are not stored, and full ones are slow
+        command += " --set epochs=5 --set regions=2"
     assert starts_with(cli(f"{command} --format csv").rows[0], then["csv"])
     assert starts_with(json.loads(cli(f"{command} --format json").out)[0], then["json"])
     for name, columns in then["files"].items():
