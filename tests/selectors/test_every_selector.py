@@ -1,11 +1,13 @@
 """What every built-in selector must do, each with settings small enough for a test."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
 from fsbench.engine.stack import Stack
+from fsbench.predictors.ann import ANN
 from fsbench.selectors.registry import BUILT_IN, built_in
 from fsbench.selectors.stacked import StackedSelector
 from fsbench.store.files import Store
@@ -73,7 +75,8 @@ def test_it_copes_with_tiny_classes_and_keeps_every_feature_if_asked(name, d):
 
 
 @pytest.mark.parametrize("name", NEURAL)
-def test_a_neural_method_is_tuned_on_held_out_rows(name, cli, home):
+def test_a_neural_method_is_tuned_on_held_out_rows(name, cli, home, monkeypatch):
+    monkeypatch.setattr("fsbench.study.work.tuning.ANN", partial(ANN, hidden=32, epochs=40))
     lengths = {"epochs", "steps"} & set(describe(name).defaults)
     brief = dict.fromkeys(lengths, 3) | ({"path_multiplier": 3} if name == "lassonet" else {})
     brief |= {"regions": 2} if "regions" in describe(name).defaults else {}
