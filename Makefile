@@ -8,7 +8,9 @@ AUTHORS_PACKAGES := stg==0.1.2 lassonet==0.0.21 six sortedcontainers tqdm skglm=
 	ipss==1.1.13
 
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/pip install --quiet $(PIP_FLAGS)
+PIP := $(BIN)/pip install --quiet $(PIP_FLAGS)
+# UV=1 leaves only torch to pip, which may be set up to find a smaller build of it.
+INSTALL := $(if $(UV),$(BIN)/uv pip install --quiet --python $(BIN)/python,$(PIP))
 USABLE := $(VENV)/.usable
 READY := $(VENV)/.installed
 ON_DEVICE := $(if $(DEVICE),--device $(DEVICE))
@@ -23,7 +25,7 @@ install: $(READY)
 # fsbench alone; the tools that the tests need are a step of their own.
 $(USABLE): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(INSTALL) '$(TORCH)'
+	$(PIP) '$(TORCH)' $(if $(UV),--no-deps uv)
 	$(INSTALL) --editable .
 	touch $@
 
@@ -92,7 +94,7 @@ dist-check: $(READY)
 
 # The tests, on the lowest version of each dependency that pyproject.toml admits.
 lowest-check: $(READY)
-	$(INSTALL) uv
+	$(PIP) uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
 	$(BIN)/uv pip install --quiet --python build/lowest --resolution lowest-direct --editable '.[cluster]'
 	$(BIN)/uv pip install --quiet --python build/lowest hypothesis pytest pytest-timeout pytest-xdist
