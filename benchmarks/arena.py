@@ -2,22 +2,18 @@
 
 A score is computed only if its key has changed, as when its selector's revision rose. All other
 rows stay as they are. Every fit goes into the store and the file is saved after each track, so the
-same command resumes. Delete a task or a method from shortened.json to have it timed again, as
-after a change of the budget.
+same command resumes.
 """
 
 import argparse
-import json
 import math
 import os
 from collections.abc import Sequence
-from typing import Any
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # before NumPy loads: times are for one core
 
-from benchmarks.arena_budget import first_problem, within_budget
 from fsbench.arena import shipped
-from fsbench.arena.entrants import SHORTENED, Entrant, plan_arena
+from fsbench.arena.entrants import Entrant, plan_arena
 from fsbench.arena.running import run_arena
 from fsbench.arena.shipped import read_shipped, revisions_of, shipped_text, to_ship
 from fsbench.cli.notices import reporting
@@ -27,7 +23,7 @@ from fsbench.core.progress import log
 from fsbench.core.wording import counted
 from fsbench.report.phrases import listing
 from fsbench.study.pools.resources import Resources
-from fsbench.study.spec.study import ArenaRules, Study, make_study
+from fsbench.study.spec.study import Study, make_study
 from fsbench.study.spec.study_files import narrowed, read_study
 
 
@@ -53,22 +49,6 @@ def stale_lines(entrants: Sequence[Entrant]) -> list[str]:
             f"({listing((each.data for each in same), most=4)}); its fits took {seconds:.0f} s."
         )
     return lines
-
-
-def settle_lengths(study: Study) -> None:
-    """Time each selector on each task that shortened.json does not list it for."""
-    short: dict[str, dict[str, Any]] = json.loads(SHORTENED.read_bytes())
-    budget, most = study.arena.seconds_for_a_fit, study.arena.most_training_rows
-    assert budget
-    in_full = study.model_copy(update={"arena": ArenaRules(most_training_rows=most)})
-    for task, entrants in grouped(plan_arena(in_full, []).entrants, lambda e: e.task).items():
-        known = short.setdefault(task.name, {})
-        if untimed := [each for each in entrants if each.method not in known]:
-            log.info(f"Timing {len(untimed)} selectors on {task.name}.")
-            problem = first_problem(untimed[0].fitted_specs[0])
-            known |= {e.method: within_budget(e.fitted_specs[0], problem, budget) for e in untimed}
-            lines = (f"{json.dumps(name)}: {json.dumps(own)}" for name, own in short.items())
-            write_file(SHORTENED, "{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def update_scores(study: Study, resources: Resources, *, afresh: bool = False) -> None:
@@ -100,7 +80,6 @@ def main() -> None:
             raise SystemExit(bool(stale))
         for track in options.tracks:
             part = make_study(narrowed(whole, [track], [], None))
-            settle_lengths(part)
             update_scores(part, Resources(device="cpu", jobs=options.jobs), afresh=options.afresh)
 
 

@@ -1,10 +1,8 @@
 """Who takes part in an arena: the study's own selectors, and any newcomers."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from fsbench.arena.results import Result
@@ -22,11 +20,9 @@ from fsbench.study.plan.panel_rules import EVERYTHING, RANDOM, RANDOM_PANELS, Ow
 from fsbench.study.plan.planner import plan_runs
 from fsbench.study.plan.run_spec import RunSpec
 from fsbench.study.spec.parameters import BASELINES, Setting, flattened, method_settings
-from fsbench.study.spec.study import Adjustment, MethodSpec, Study
+from fsbench.study.spec.study import MethodSpec, Study
 
-SHORTENED = Path(__file__).with_name("shortened.json")
 KEY_LENGTH = 16
-ShortSettings = Mapping[str, Mapping[str, dict[str, Any]]]  # by task, and then by method
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +52,7 @@ class Entrant:
 
     @property
     def is_shortened(self) -> bool:
+        """Tell whether a study's own `adjust` changed its hyperparameters."""
         return bool(self.spec.selector.shortcuts)
 
     @property
@@ -124,10 +121,9 @@ def plan_arena(study: Study, newcomers: Sequence[MethodSpec], device: str = "cpu
         own.model_copy(update={"reference": None if is_newcomer else reference})
     )
     tasks, not_run = load_tasks(study)
-    short = json.loads(SHORTENED.read_bytes()) if study.arena.seconds_for_a_fit else {}
-    entrants = [e for setting in settings for e in _entrants(own, tasks, setting, short, device)]
+    entrants = [e for setting in settings for e in _entrants(own, tasks, setting, device)]
     for setting in new:
-        entrants = _joined(entrants, _entrants(study, tasks, setting, short, device))
+        entrants = _joined(entrants, _entrants(study, tasks, setting, device))
     return Arena(study, entrants, _label_of(reference, entrants), not_run)
 
 
@@ -139,12 +135,10 @@ def _label_of(name: str, entrants: Sequence[Entrant]) -> str:
     return min(found, key=len)
 
 
-def _entrants(
-    study: Study, tasks: Sequence[Task], setting: Setting, short: ShortSettings, device: str
-) -> list[Entrant]:
+def _entrants(study: Study, tasks: Sequence[Task], setting: Setting, device: str) -> list[Entrant]:
     name = setting.method.name
     specs = {
-        task: _planned(study, task, setting, short.get(task.name, {}).get(name, {}), device)
+        task: _planned(study, task, setting, device)
         for task in tasks
         if task.outcome in setting.method.outcomes and not (task.trials and name == EVERYTHING)
     }
@@ -156,11 +150,8 @@ def _entrants(
     return [Entrant(label, task, spec) for task, spec in specs.items()]
 
 
-def _planned(
-    study: Study, task: Task, setting: Setting, short: dict[str, Any], device: str
-) -> RunSpec:
-    adjust = (Adjustment(set=short), *study.adjust)
-    fields: dict[str, Any] = {"top": task.sizes, "adjust": adjust, "metric": None}
+def _planned(study: Study, task: Task, setting: Setting, device: str) -> RunSpec:
+    fields: dict[str, Any] = {"top": task.sizes, "metric": None}
     if task.trials:
         fields["classifiers"] = ()
     elif study.metric in [metric.name for metric in task.experiment.data.outcome.metrics]:

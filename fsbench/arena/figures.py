@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fsbench.arena.board import REFERENCE_RATING, Board, Place
-from fsbench.arena.tables import SHORTENED, board_name, is_shortened
+from fsbench.arena.tables import board_name
 from fsbench.report.figures.panels import heat_map
 from fsbench.report.figures.style import GREY, INK, PALETTE, label_inches, plain_log_ticks, short
 
@@ -24,10 +24,6 @@ LEADER_STYLE = {
 }
 
 
-def _label(place: Place) -> str:
-    return f"{short(place.label)} {SHORTENED}" if is_shortened(place) else short(place.label)
-
-
 def _colour(board: Board, place: Place) -> str:
     if place.label == board.reference:
         return INK
@@ -35,7 +31,7 @@ def _colour(board: Board, place: Place) -> str:
 
 
 def ratings_figure(whole: Board, tracks: Sequence[Board]) -> Figure:
-    boards, labels = [whole, *tracks], list(map(_label, whole.places))
+    boards, labels = [whole, *tracks], [short(place.label) for place in whole.places]
     size = (
         1 + 1.55 * max(len(boards), 2) + label_inches(labels),
         0.9 + ROW_INCHES * max(len(labels), 4),
@@ -90,7 +86,7 @@ def rating_by_time(board: Board) -> Figure:
     order of rating, so no two lines cross and no two names overlap.
     """
     places = [place for place in board.places if math.isfinite(place.seconds)]
-    front, labels = pareto_front(places), list(map(_label, places))
+    front, labels = pareto_front(places), [short(place.label) for place in places]
     size = (5.3 + label_inches(labels), 0.8 + ROW_INCHES * max(len(places), 12))
     figure = Figure(size, layout="constrained")
     axes = figure.subplots()
@@ -125,7 +121,10 @@ def rating_by_time(board: Board) -> Figure:
 
 
 def gaps_by_set(board: Board) -> Figure:
-    labels, sets = list(map(_label, board.places)), [short(task.name) for task in board.tasks]
+    labels, sets = (
+        [short(place.label) for place in board.places],
+        [short(task.name) for task in board.tasks],
+    )
     gaps = 100 * np.array([board.gaps(place.label) for place in board.places])
     width = 1.5 + label_inches(sets) + 0.25 * max(len(labels), 8)
     height = 0.5 + 0.75 * label_inches(labels) + 0.17 * max(len(sets), 10)

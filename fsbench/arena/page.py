@@ -30,9 +30,7 @@ def arena_report(arena: Arena, whole: Board, command: str) -> Report:
     study, tracks, outcomes = arena.study, track_boards(arena), outcome_boards(whole)
     findings, drawings = words.findings(arena, whole, tracks), list(_drawings(whole, tracks))
     version = f", version {study.arena.version}" if study.arena.version else ""
-    blocks: list[Block] = [
-        Heading(f"Feature selection: {study.name}{version}{words.under_budget(study)}", 1)
-    ]
+    blocks: list[Block] = [Heading(f"Feature selection: {study.name}{version}", 1)]
     blocks += [Heading("Verdict"), *section_blocks(findings)]
     blocks += [Heading("Leaderboard"), tables.leaderboard(whole)]
     played = {title: board for title, board in _played(whole) if board is not whole}
@@ -93,7 +91,7 @@ def _drawings(whole: Board, tracks: Sequence[Board]) -> Iterator[Drawing]:
         partial(figures.rating_by_time, whole),
         "Rating against time",
         "The line joins the Pareto front, in bold: the selectors that no faster one outrates. Time "
-        "is the median over the tasks, in seconds of one core." + _shortened_times(whole),
+        "is the median over the tasks, in seconds of one core.",
     )
     shared = whole.played_by(*whole.newcomers)
     if ranking := shared.ranking():
@@ -113,9 +111,3 @@ def _drawings(whole: Board, tracks: Sequence[Board]) -> Iterator[Drawing]:
             "The mean over the splits, sizes and predictors. Blue is better than "
             f"{whole.reference}, and grey did not take part.",
         )
-
-
-def _shortened_times(board: Board) -> str:
-    if not any(map(tables.is_shortened, board.places)):
-        return ""
-    return f" ({tables.SHORTENED}) Shortened to the budget on most tasks; in full it takes longer."

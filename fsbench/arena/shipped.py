@@ -23,13 +23,12 @@ class Shipped(NamedTuple):
     method: str
     revisions: str  # the selector's, and then its predictors'
     metric: str
-    is_shortened: bool
     result: Result
 
 
 def to_ship(entrants: Iterable[Entrant]) -> list[Shipped]:
     return [
-        Shipped(e.key, e.data, e.method, revisions_of(e), e.metric.name, e.is_shortened, e.result)
+        Shipped(e.key, e.data, e.method, revisions_of(e), e.metric.name, e.result)
         for e in entrants
         if e.result
     ]
@@ -43,13 +42,13 @@ def revisions_of(entrant: Entrant) -> str:
 def read_shipped() -> dict[str, Shipped]:
     found = {}
     for made_by, rows in json.loads(SCORES.read_bytes()).items():
-        for key, data, method, revisions, metric, is_shortened, seconds, sizes in rows:
+        for key, data, method, revisions, metric, seconds, sizes in rows:
             at_sizes = {
                 top: AtSize(np.array(scores, float), _number(stability), _number(true_share))
                 for top, stability, true_share, scores in sizes
             }
             result = Result(at_sizes, _number(seconds), made_by)
-            found[key] = Shipped(key, data, method, revisions, metric, is_shortened, result)
+            found[key] = Shipped(key, data, method, revisions, metric, result)
     return found
 
 
@@ -76,17 +75,12 @@ def shipped_text(scores: Iterable[Shipped]) -> str:
 
 
 def mean_scores() -> ArenaScores:
-    """Return each selector's mean accuracy on each real set, by panel size.
-
-    A selector that was shortened on most of them is left out: it would do better in full.
-    """
+    """Return each selector's mean accuracy on each real set, by panel size."""
     shipped = read_shipped().values()
     real = [each for each in shipped if each.metric.endswith("accuracy") and ":" not in each.data]
     means: dict[int, dict[str, dict[str, float]]] = {}
-    for method, same in grouped(real, lambda each: each.method).items():
-        if 2 * sum(each.is_shortened for each in same) <= len(same):
-            for each in same:
-                for top, at in each.result.sizes.items():
-                    if top and np.isfinite(at.mean):
-                        means.setdefault(top, {}).setdefault(method, {})[each.data] = at.mean
+    for each in real:
+        for top, at in each.result.sizes.items():
+            if top and np.isfinite(at.mean):
+                means.setdefault(top, {}).setdefault(each.method, {})[each.data] = at.mean
     return means

@@ -18,7 +18,6 @@ from fsbench.report.phrases import (
     span,
 )
 
-SHORTENED = "‡"
 TOO_FEW = "too few tasks"
 # The selectors that SelectArena (2026) shares with us, with its names and its published ratings on
 # 71 real tables: its leaderboard at commit e65c2d7 of github.com/schaeferbasti/SelectArena.
@@ -47,15 +46,8 @@ def has_too_few_tasks(board: Board) -> bool:
     return len(board.sources) < fewest_sources(board.tests)
 
 
-def is_shortened(place: Place) -> bool:
-    return 2 * place.shortened > place.sets
-
-
 def _names(board: Board) -> Column:
-    entries = [
-        Entry(p.label, marks=SHORTENED if is_shortened(p) else "", aside="new" if p.is_new else "")
-        for p in board.places
-    ]
+    entries = [Entry(p.label, aside="new" if p.is_new else "") for p in board.places]
     return Column("Method", entries, is_text=True)
 
 
@@ -115,8 +107,6 @@ def _notes(board: Board) -> list[str]:
             f"Confidence intervals and p-values are against it, over {sources}, and allow for the "
             "other rows."
         )
-    if any(map(is_shortened, board.places)):
-        notes.append(f"({SHORTENED}) Shortened on most of these tasks; it may do better in full.")
     return notes
 
 

@@ -1,7 +1,6 @@
 """What the arena's report says in sentences."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
 from fsbench.analysis.statistics import Estimate
@@ -13,7 +12,7 @@ from fsbench.core.wording import counted
 from fsbench.pipeline.predictors.registry import PREDICTORS
 from fsbench.report.comparison.methods_text import preparation_sentence
 from fsbench.report.document import Section
-from fsbench.report.phrases import listing, number, seconds, sentence, span
+from fsbench.report.phrases import listing, number, sentence, span
 from fsbench.study.plan.panel_rules import EVERYTHING, RANDOM_PANELS
 from fsbench.study.spec.parameter_text import labels
 from fsbench.study.spec.parameters import flattened
@@ -24,11 +23,6 @@ MOST_NAMED = 6
 
 def findings(arena: Arena, whole: Board, tracks: Sequence[Board]) -> list[Section]:
     sections = [("The field", [_standing(board) for board in (whole, *tracks)])]
-    if any(place.shortened for place in whole.places):
-        sections[0][1].append(
-            f"This holds under a budget of {arena.study.arena.seconds_for_a_fit:g} s for one "
-            "split's fits. Selectors that were shortened to meet it may rank higher in full."
-        )
     for label in dict.fromkeys(each.label for each in arena.entrants if each.is_new):
         if lines := _newcomer(label, whole, tracks):
             sections.append((label, lines + _unplayed(label, arena)))
@@ -79,8 +73,6 @@ def _newcomer(label: str, whole: Board, tracks: Sequence[Board]) -> list[str]:
         lines.append(f"Its place by track: {listing(places)}.")
     if any(each.spec.selector.tuning for each in board.rows[label]):
         lines.append("It alone was tuned: its rivals ran at their defaults.")
-    if any(each.shortened for each in board.places) and not place.shortened:
-        lines.append(f"It ran in full, in a median of {seconds(place.seconds)} s for each split.")
     return lines
 
 
@@ -145,8 +137,13 @@ def protocol(arena: Arena, whole: Board) -> list[str]:
         "Stability is Nogueira's: 1 if the splits' panels are the same, and 0 for random ones. "
         "Time is the median over the tasks of the seconds that one split's fits take."
     )
-    if budget := study.arena.seconds_for_a_fit:
-        paragraphs.append(_budget(budget, entrants))
+    if shortened := [place.label for place in whole.places if place.shortened]:
+        paragraphs.append(
+            f"The study adjusts {listing(shortened)} on some tasks. The column `shortcuts` of the "
+            "CSV has every such value."
+        )
+    elif study.arena.version:
+        paragraphs.append("Every selector of the field runs in full, at its defaults.")
     return [*paragraphs, _machines(arena)]
 
 
@@ -169,20 +166,6 @@ def _prediction(study: Study, whole: Board) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _budget(budget: float, entrants: Sequence[Entrant]) -> str:
-    shortened = Counter(each.label for each in entrants if each.result and each.is_shortened)
-    counts = (f"{label} on {count}" for label, count in shortened.most_common())
-    tasks = len({each.task for each in entrants})
-    return (
-        f"Every built-in selector runs at its defaults, unless one split's fits would then take "
-        f"over {budget:g} s of one core. In that case its epochs, steps, widths, trees, rounds and "
-        "networks are all cut by one factor, until the fits take about that long, and its learning "
-        "rates rise to match. A selector with none of these runs in full, and so does a newcomer "
-        f"that is not of the field. Of the {tasks} tasks, these were shortened: "
-        f"{listing(counts) or 'none'}. The column `shortcuts` of the CSV has every setting."
-    )
-
-
 def _machines(arena: Arena) -> str:
     sources = grouped(arena.entrants, lambda e: "Shipped" if e.is_shipped else "Computed here")
     machines = {
@@ -193,16 +176,11 @@ def _machines(arena: Arena) -> str:
     return " ".join([*said, "Times compare only on one machine."])
 
 
-def under_budget(study: Study) -> str:
-    budget = study.arena.seconds_for_a_fit
-    return f", under a budget of {budget:g} s" if budget else ""
-
-
 def citation(study: Study, version: str) -> str:
     return (
-        f"Cite this as the fsbench arena, version {study.arena.version}{under_budget(study)} "
+        f"Cite this as the fsbench arena, version {study.arena.version} "
         f"(fsbench {version}), with the software's CITATION.cff. The version stands for the "
-        "tasks, the predictors and the budget. Ratings compare only within one version and one "
+        "tasks, the splits and the predictors. Ratings compare only within one version and one "
         "release of fsbench. `fsbench run arena --method my_file:my_function` rates your own "
         "selector. In a clone, `python -m benchmarks arena --afresh` computes every score again."
     )

@@ -1,14 +1,10 @@
 """What makes the arena evidence: it tells real differences from seeds, and its rules hold."""
 
-import json
-
 import numpy as np
 import pytest
 from sklearn.ensemble import ExtraTreesClassifier
 
 import fsbench
-from benchmarks.arena_budget import shortened
-from fsbench.arena.entrants import SHORTENED
 from fsbench.arena.shipped import read_shipped
 from fsbench.arena.tasks import source_of
 from fsbench.core.grouping import grouped
@@ -79,13 +75,6 @@ def test_tasks_that_share_a_table_or_a_generator_are_one_source(arena):
     assert len(sources) == 21 + 6 + 14 + 5
 
 
-def test_one_factor_shortens_every_length_and_raises_the_rate():
-    settings = {"epochs": 1000, "hidden": (100, 12), "learning_rate": 0.001, "penalty": 0.2}
-    short = {"epochs": 250, "hidden": (25, 8), "learning_rate": 0.004}
-    assert shortened(settings, 1 / 4) == short
-    assert shortened(settings, 1) == {}
-
-
 @pytest.fixture(scope="module")
 def arena():
     return read_study("arena")
@@ -99,9 +88,3 @@ def test_every_task_and_selector_has_shipped_scores_of_todays_revisions(arena):
     for each in shipped:
         revisions = [describe(each.method).revision, *of_predictors * (each.metric != "power")]
         assert each.revisions == "/".join(map(str, revisions)), "run python -m benchmarks arena"
-
-
-def test_every_shortened_setting_is_one_that_its_method_has():
-    for task in json.loads(SHORTENED.read_bytes()).values():
-        for method, settings in task.items():
-            assert settings.keys() <= describe(method).defaults.keys()

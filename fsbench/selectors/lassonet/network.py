@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from fsbench.engine.layers import MLP, activation_backward, product
+from fsbench.engine.layers import MLP, activation_backward, blas_product
 from fsbench.engine.stack import Stack
 from fsbench.selectors.lassonet.prox import hierarchical_prox
 
@@ -28,7 +28,7 @@ class SkipNetwork:
         self.grads = [self.V_grad, self.b_grad, *self.rest.grads]
 
     def forward(self, x: Tensor) -> Tensor:
-        sums = product(x, self.V)
+        sums = blas_product(x, self.V)
         self.first = (sums[..., : self.units] + self.b).relu_()
         return self.rest.forward(self.first) + sums[..., self.units :]
 
@@ -40,7 +40,7 @@ class SkipNetwork:
             self.rest.backward(at_logits, to_input=True), self.first, "relu"
         )
         torch.sum(delta, dim=1, keepdim=True, out=self.b_grad)
-        product(x.mT, torch.cat([delta, at_logits], dim=2), out=self.V_grad)
+        blas_product(x.mT, torch.cat([delta, at_logits], dim=2), out=self.V_grad)
         return logits
 
     def shrink(self, t: Tensor) -> None:

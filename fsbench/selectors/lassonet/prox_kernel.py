@@ -26,8 +26,9 @@ def prox_rows(V: np.ndarray, units: int, t: np.ndarray, hierarchy: float) -> Non
                 cap, total, count = M * rho, zero, zero
                 for h in range(len(u)):
                     size = abs(u[h])
-                    total += size if size > cap else zero
-                    count += one if size > cap else zero
+                    is_clipped = np.float32(size > cap)  # a branch would not vectorise
+                    total += size * is_clipped
+                    count += is_clipped
                 if count == last or (passes > 1 and count > last):  # a rise is only rounding
                     break
                 last, rho = count, max((r - t[model] + M * total) / (one + count * M * M), zero)

@@ -71,7 +71,6 @@ class ArenaRules(Spec):
     """What holds for every selector of an arena."""
 
     version: Count | None = None
-    seconds_for_a_fit: Positive | None = None  # the shipped short settings then apply
     most_training_rows: Count | None = None
 
 
