@@ -17,7 +17,7 @@ from fsbench.outcomes.registry import CONTINUOUS, SURVIVAL
 from fsbench.outcomes.survival import survival_array
 from fsbench.outcomes.target import Target
 from fsbench.pipeline.fitted import PreparedPanel, fit_pipelines
-from fsbench.pipeline.preparation import Preparation
+from fsbench.pipeline.preprocessing import Preprocessing
 from fsbench.pipeline.rows import Rows
 from fsbench.selectors.problem import Problem
 
@@ -167,6 +167,6 @@ def scores_of(predictor, tables, device="cpu"):
     panels = []
     for X, y, _, seed in tables:
         rows = Rows(X, target_of(y))
-        panels.append(PreparedPanel(Preparation().fit(rows), np.arange(X.shape[1]), rows, seed))
+        panels.append(PreparedPanel(Preprocessing().fit(rows), np.arange(X.shape[1]), rows, seed))
     pairs = zip(fit_pipelines(predictor, panels, device), tables, strict=True)
     return [pipeline.scores(X_new) for pipeline, (_, _, X_new, _) in pairs]

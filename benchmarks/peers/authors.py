@@ -21,12 +21,12 @@ import torch
 
 from benchmarks.timing import markdown
 from fsbench import load
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.engine.devices import training_on
 from fsbench.outcomes.target import Target
 from fsbench.pipeline.fitted import PreparedPanel, fit_pipelines
 from fsbench.pipeline.predictors.ann import ANN
-from fsbench.pipeline.preparation import Preparation
+from fsbench.pipeline.preprocessing import Preprocessing
 from fsbench.pipeline.rows import Rows
 from fsbench.protocols.splitting import make_split
 from fsbench.selectors.lassonet.selector import LassoNet
@@ -52,10 +52,10 @@ class Repeat:
     y_test: np.ndarray
 
 
-def repeats(X: np.ndarray, y: np.ndarray, shares: Shares) -> list[Repeat]:
+def repeats(X: np.ndarray, y: np.ndarray, proportions: SplitProportions) -> list[Repeat]:
     result = []
     for seed in range(REPEATS):
-        split = make_split(Target.of_classes(y), None, shares, seed)
+        split = make_split(Target.of_classes(y), None, proportions, seed)
         held = X[split.validation], y[split.validation]
         problem = Problem.prepare(
             X[split.train], Target.of_classes(y[split.train]), seed, validation=held
@@ -142,7 +142,7 @@ def measure(rank: Callable[[list[Problem]], Any], runs: Sequence[Repeat]) -> tup
     for problem, ranking in zip(problems, rankings, strict=True):
         rows, top = Rows(problem.X, problem.target), np.sort(ranking.order(problem)[0][:TOP])
         train = replace(rows, X=rows.X[:, top])
-        panels.append(PreparedPanel(Preparation().fit(rows), top, train, problem.seed))
+        panels.append(PreparedPanel(Preprocessing().fit(rows), top, train, problem.seed))
     pipelines = fit_pipelines(ANN(starts=1).settled(len(problems[0].y), False), panels)
     scores = [pipeline.scores(run.X_test) for pipeline, run in zip(pipelines, runs, strict=True)]
     hits = [100 * np.mean(s.argmax(axis=2) == r.y_test) for s, r in zip(scores, runs, strict=True)]
@@ -167,8 +167,8 @@ def compare(ours: Any, theirs: Callable[..., Ranking], runs: Sequence[Repeat]) -
 def main(device: str) -> str:
     digits = load("digits")
     sets = {
-        "digits": repeats(digits.X, digits.y, Shares(0.2, 0.05)),
-        "generated": repeats(*wide_data(), Shares(0.2, 0.05)),
+        "digits": repeats(digits.X, digits.y, SplitProportions(0.2, 0.05)),
+        "generated": repeats(*wide_data(), SplitProportions(0.2, 0.05)),
     }
     # Their STG has one learning rate, and their LassoNet takes all rows as one batch.
     gates = STG(hidden=(32,), penalty=0.01, learning_rate=0.01, epochs=400, device="cpu")

@@ -20,7 +20,7 @@ from fsbench.core.threads import one_thread
 from fsbench.outcomes.target import Target
 from fsbench.pipeline.fitted import PreparedPanel, fit_pipelines
 from fsbench.pipeline.predictors.registry import PREDICTORS
-from fsbench.pipeline.preparation import Preparation
+from fsbench.pipeline.preprocessing import Preprocessing
 from fsbench.pipeline.rows import Rows
 from fsbench.selectors.registry import BUILT_IN
 from fsbench.study.spec.descriptions import describe
@@ -89,7 +89,7 @@ def predict(name: str, X: np.ndarray, y: np.ndarray) -> None:
     """Scale, fit, and score a quarter of the rows."""
     brief = {"epochs": EPOCHS, "batch_size": 64, "starts": 1} if name == "ann" else {}
     rows = Rows(X, Target.of_classes(y))
-    panel = PreparedPanel(Preparation().fit(rows), np.arange(X.shape[1]), rows, 0)
+    panel = PreparedPanel(Preprocessing().fit(rows), np.arange(X.shape[1]), rows, 0)
     (pipeline,) = fit_pipelines(PREDICTORS[name](**brief), [panel])
     pipeline.panel_scores(X[: len(X) // 4])
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from benchmarks.timing import markdown
 from fsbench import load
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.outcomes.target import Target
 from fsbench.protocols.splitting import make_split
 from fsbench.selectors.concrete.fsnet import FsNet
@@ -22,7 +22,7 @@ DATA, TOP, REPEATS = "ALLAML", 10, 10
 def accuracies(X: np.ndarray, y: np.ndarray, seed: int) -> list[float]:
     """On the test rows after each step, with no noise and no dropout."""
     split, found, step = (
-        make_split(Target.of_classes(y), None, Shares(0.5), seed),
+        make_split(Target.of_classes(y), None, SplitProportions(0.5), seed),
         [],
         ConcreteNetwork.step,
     )

@@ -111,7 +111,7 @@ def page(trials: pd.DataFrame) -> str:
         "Its features": "lasso_features",
     }
     beside = parts["held out"].merge(parts["lasso"], on=["case", "trial"])
-    shares = " or ".join(f"{share:.0%}" for share in STRENGTHS)
+    proportions = " or ".join(f"{proportion:.0%}" for proportion in STRENGTHS)
     return f"""# How honest and how good is `discover`?
 
 Measured by `python -m benchmarks discovery-study` with fsbench {fsbench.__version__} on
@@ -133,7 +133,7 @@ noise of {PLAIN_NOISE[0]} × {PLAIN_NOISE[1]:,} with two classes, `discover` cla
 **{count_of(parts["plain noise"]["has_signal"])}** trials; the aim is at most 4%.
 
 Below are {ROWS} rows of {FEATURES} correlated features. The outcome is noise, or a few features
-explain {shares} of it. The truth is the final model's score on {FRESH_ROWS:,} fresh rows.
+explain {proportions} of it. The truth is the final model's score on {FRESH_ROWS:,} fresh rows.
 
 {simulations(trials)}
 

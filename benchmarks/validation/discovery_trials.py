@@ -90,7 +90,7 @@ def tuned_lasso() -> Pipeline:
 
 def prepared(train: Dataset, test: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Return both tables as `discover` prepares them."""
-    steps = experiment_of(train, None, Study(prepare=("auto",))).preparation.fit(Rows.of(train))
+    steps = experiment_of(train, None, Study(prepare=("auto",))).preprocessing.fit(Rows.of(train))
     return dense(steps.apply(train.values)), dense(steps.apply(test.values))
 
 

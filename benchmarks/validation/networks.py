@@ -96,7 +96,7 @@ def built_in(method: str) -> Any:
 @cache
 def problem_and_test(name: str, repeat: int) -> tuple[Problem, np.ndarray, np.ndarray]:
     data = load(name)
-    split = make_split(data.target, data.groups, data.shares, repeat)
+    split = make_split(data.target, data.groups, data.proportions, repeat)
     held = (data.X[split.validation], data.y[split.validation])
     problem = Problem.prepare(
         data.X[split.train], data.target[split.train], repeat, validation=held

@@ -23,7 +23,7 @@ from fsbench.model.saving import file_of
 from fsbench.numerics.scaling import standardised
 from fsbench.pipeline.fitted import fit_pipeline
 from fsbench.pipeline.predictors.linear import Linear
-from fsbench.pipeline.preparation import Preparation
+from fsbench.pipeline.preprocessing import Preprocessing
 from fsbench.pipeline.rows import Rows
 
 DEVELOPMENT = (
@@ -48,7 +48,7 @@ def wrong_kinds(X: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def models(train: Dataset) -> Iterator[SavedModel]:
-    steps = Preparation.of(("auto",), train).fit(Rows.of(train))
+    steps = Preprocessing.of(("auto",), train).fit(Rows.of(train))
     Z = standardised(dense(steps.apply(train.values)).astype(float))
     # For classes, this orders the features as ANOVA's F does.
     residuals = train.target.residuals()
@@ -94,10 +94,10 @@ def main() -> None:
     sound, wrong = table[table["values"] == "sound"], table[table["values"] != "sound"]
 
     def show(title: str, rows: pd.DataFrame, value: str, columns: list[str]) -> None:
-        shares = 100 * rows.pivot_table(value, "data", columns)
-        shares.loc["mean of cohorts"] = shares.mean()
-        shares.loc["all samples"] = 100 * rows.groupby(columns)[value].mean()
-        print(f"\n{title}, %\n{shares.round(1).to_string()}")
+        proportions = 100 * rows.pivot_table(value, "data", columns)
+        proportions.loc["mean of cohorts"] = proportions.mean()
+        proportions.loc["all samples"] = 100 * rows.groupby(columns)[value].mean()
+        print(f"\n{title}, %\n{proportions.round(1).to_string()}")
 
     show("Sound samples withheld", sound, "withheld", ["given", "size"])
     by_class = sound.groupby(["given", "data", "class"])["withheld"].mean()

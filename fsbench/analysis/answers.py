@@ -23,7 +23,7 @@ from fsbench.analysis.statistics import ALPHA, Estimate
 from fsbench.study.plan.panel_rules import COVARIATES, EVERYTHING
 
 CORRECTION_DRAWS = 200
-TIED_SHARE_OF_MARGIN = 0.1  # expected scores this close are a tie
+TIED_PART_OF_MARGIN = 0.1  # expected scores this close are a tie
 AS_STABLE = 0.05  # a smaller difference in stability is noise
 
 
@@ -183,7 +183,7 @@ class Answers:
         unbeaten = [cell for cell in cells if not standings[cell].is_beaten]
         eligible = [cell for cell in unbeaten if cell is highest or not self.trails_random(cell)]
         expected = expected_merits(cells, self.arena)
-        least = max(expected[cell] for cell in eligible) - TIED_SHARE_OF_MARGIN * self.margin
+        least = max(expected[cell] for cell in eligible) - TIED_PART_OF_MARGIN * self.margin
         tied = [cell for cell in eligible if expected[cell] >= least]
         if len(tied) > 1:
             stability = {cell: np.nan_to_num(cell.stability.value) for cell in tied}

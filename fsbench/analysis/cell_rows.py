@@ -95,7 +95,7 @@ def _details(cell: Cell, standing: Standing | None) -> Row:
         "true_found": cell.true_found,
         "true_features": cell.true_features,
         "tied": cell.tied,
-        "split": str(cell.run.shares),
+        "split": str(cell.run.proportions),
         "seed": cell.run.protocol.seed,
         "device": "; ".join(sorted(devices)),
         "shortcuts": "; ".join(cell.run.shortcuts),

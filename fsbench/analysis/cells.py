@@ -180,7 +180,7 @@ class Cell:
             )
         else:
             low, high = mean, mean
-        if kind.is_share and not math.isnan(low):
+        if kind.is_proportion and not math.isnan(low):
             floor = wilson(mean, self.trials(metric))
             low, high = min(low, floor[0]), max(high, floor[1])
         low, high = np.clip([low, high], kind.low, kind.high).tolist()

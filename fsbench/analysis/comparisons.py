@@ -60,7 +60,7 @@ def above_chance(cell: Cell) -> Estimate:
     gains = cell.metric.sign * (cell.scores() - chance)
     if not len(gains := gains[np.isfinite(gains)]):
         return Estimate(math.nan)
-    least = math.sqrt(chance * (1 - chance) / cell.trials()) if cell.metric.is_share else 0.0
+    least = math.sqrt(chance * (1 - chance) / cell.trials()) if cell.metric.is_proportion else 0.0
     if not pairs_rows(cell):
         return corrected_mean(gains, cell.correction, least)
     error = max(float(np.nanstd(cell.drawn(cell.test_counts()))), least)

@@ -28,8 +28,8 @@ def mean_ranks(selections: Sequence[Selection]) -> np.ndarray:
 def consensus(selections: Sequence[Selection], top: int, seed: int) -> tuple[np.ndarray, int]:
     """Return the top K by frequency, then by mean rank, and how many of them a tie decided."""
     mean_rank = mean_ranks(selections)
-    shares = frequencies([selection.order[:top] for selection in selections], len(mean_rank))
-    order, levels = order_features([shares, -mean_rank], seed)
+    frequency = frequencies([selection.order[:top] for selection in selections], len(mean_rank))
+    order, levels = order_features([frequency, -mean_rank], seed)
     return order[:top], count_tied(levels, top)
 
 
@@ -40,9 +40,9 @@ def with_copies_pooled(selections: Sequence[Selection], top: int, X: Matrix) -> 
     chosen most often gets the best of them. So a repeat that chose any one votes for that one, and
     a method that keeps several copies still does.
     """
-    shares = frequencies([selection.order[:top] for selection in selections], X.shape[1])
+    frequency = frequencies([selection.order[:top] for selection in selections], X.shape[1])
     places = [np.argsort(selection.order) for selection in selections]
-    voted = np.lexsort((np.mean(places, axis=0), -shares))[: np.count_nonzero(shares)]
+    voted = np.lexsort((np.mean(places, axis=0), -frequency))[: np.count_nonzero(frequency)]
     if len(voted) <= top:  # the repeats agree
         return list(selections)
     groups, pooled = _near_copies(X, voted), []

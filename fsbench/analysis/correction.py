@@ -136,7 +136,7 @@ def bounded(plain: Interval, metric: Metric, data: Dataset) -> Interval:
         [plain.value, plain.low, plain.high], metric.low, metric.high
     ).tolist()
     if (
-        metric.is_share
+        metric.is_proportion
         and np.isfinite(value)
         and (trials := data.outcome.trials(metric.name, data.y))
     ):

@@ -9,7 +9,7 @@ from scipy import special
 from fsbench.core.matrices import Matrix, column_ranges, dense
 from fsbench.data.cohorts.batches import sites_of
 from fsbench.data.dataset import Dataset
-from fsbench.numerics.association import STAND_IN, f_statistics
+from fsbench.numerics.association import PROXY_CORRELATION, f_statistics
 from fsbench.numerics.implicit import without
 from fsbench.numerics.scaling import Scaler, covariate_basis, orthonormal
 from fsbench.numerics.sites import centred_within, with_indicators
@@ -101,8 +101,8 @@ class Marginals:
             return np.nan
         return float(pair[:, 0] @ pair[:, 1] / lengths.prod())
 
-    def stand_ins(self, panel: np.ndarray) -> list[list[tuple[int, float]]]:
-        return stand_ins(self.Z, panel)
+    def proxies(self, panel: np.ndarray) -> list[list[tuple[int, float]]]:
+        return proxies(self.Z, panel)
 
 
 def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
@@ -112,7 +112,7 @@ def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
     return q.clip(max=1)
 
 
-def stand_ins(
+def proxies(
     Z: Matrix, panel: np.ndarray, most: int | None = MOST_PROXIES
 ) -> list[list[tuple[int, float]]]:
     """Return each feature's correlated proxies outside the panel, closest first, with r."""
@@ -120,7 +120,7 @@ def stand_ins(
     for part in np.split(panel, range(COLUMNS_AT_ONCE, len(panel), COLUMNS_AT_ONCE)):
         for r in dense(Z[:, part]).T @ Z / len(Z):
             r[panel] = 0
-            close = np.flatnonzero(np.abs(r) >= STAND_IN)
+            close = np.flatnonzero(np.abs(r) >= PROXY_CORRELATION)
             found.append(
                 [
                     (int(j), float(r[j]))

@@ -43,7 +43,7 @@ def expected_merits(cells: Sequence[Cell], arena: ArenaScores) -> dict[Cell, flo
 def _arena_table(cells: Sequence[Cell], arena: ArenaScores) -> tuple[list[Cell], np.ndarray]:
     """Return the cells that the arena knows, and their scores on the other sets that all share."""
     first = cells[0]
-    if not arena or not first.metric.is_share:  # the arena's leads are in points of accuracy
+    if not arena or not first.metric.is_proportion:  # the arena's leads are in points of accuracy
         return [], np.zeros((0, 0))
     at_size = arena[min(arena, key=lambda top: abs(top - first.size))]
     known = [cell for cell in cells if cell.run.method in at_size and not cell.run.variant]

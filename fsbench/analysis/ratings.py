@@ -12,15 +12,15 @@ DRAWN_GAMES = 0.01  # for each real one, so that a selector that never wins has 
 MOST_STEPS, TOLERANCE = 100, 1e-10
 
 
-def win_shares(merits: np.ndarray, takes_part: np.ndarray) -> np.ndarray:
+def win_rates(merits: np.ndarray, takes_part: np.ndarray) -> np.ndarray:
     """Return the proportion of one task's games that each selector wins against each other.
 
     `merits` is (selectors, games). A tie counts half, and NaN loses to any number.
     """
     merits = np.nan_to_num(merits, nan=-np.inf)
     own, other = merits[:, None], merits[None]
-    shares = ((own > other) + (own == other) / 2).mean(axis=2)
-    return shares * np.outer(takes_part, takes_part)
+    proportions = ((own > other) + (own == other) / 2).mean(axis=2)
+    return proportions * np.outer(takes_part, takes_part)
 
 
 def strengths(wins: np.ndarray, in_field: np.ndarray | None = None) -> np.ndarray:
@@ -67,7 +67,7 @@ class Ratings:
     """The fit to all sources of data, and the jackknife's fits without each in turn."""
 
     def __init__(self, wins: np.ndarray, in_field: np.ndarray | None = None) -> None:
-        """`wins` is (sources, selectors, selectors): sums of `win_shares` over their tasks."""
+        """`wins` is (sources, selectors, selectors): sums of `win_rates` over their tasks."""
         total = wins.sum(axis=0)
         self.values = POINTS * strengths(total, in_field)
         self._without_each = POINTS * np.array([strengths(total - own, in_field) for own in wins])

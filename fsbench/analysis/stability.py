@@ -33,12 +33,14 @@ def nogueira(panels: Sequence[np.ndarray], d: int) -> Estimate:
     """
     Z = _membership(panels)
     R, p, k = len(Z), Z.mean(axis=0), Z.sum(axis=1)
-    share = k.mean() / d
-    v = share * (1 - share)
+    proportion = k.mean() / d
+    v = proportion * (1 - proportion)
     if R < 2 or not v:
         return Estimate(math.nan)
     N = float(1 - R / (R - 1) * (p @ (1 - p)) / d / v)
-    psi = (Z @ p / d - k * share / d + N / 2 * (2 * k * share / d - k / d - share + 1)) / v
+    psi = (
+        Z @ p / d - k * proportion / d + N / 2 * (2 * k * proportion / d - k / d - proportion + 1)
+    ) / v
     margin = float(special.ndtri(1 - ALPHA / 2)) * math.sqrt(4 / R * psi.var())
     return Estimate(N, N - margin, N + margin)
 

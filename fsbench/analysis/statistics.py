@@ -56,11 +56,11 @@ def with_error(value: float, error: float, freedom: float) -> Estimate:
     return Estimate(value, value - two, value + two, p, error, value + one)
 
 
-def wilson(share: float, n: float) -> tuple[float, float]:
+def wilson(proportion: float, n: float) -> tuple[float, float]:
     """Return Wilson's interval for a proportion of n rows. SciPy's needs a whole count."""
     z = float(special.ndtri(1 - ALPHA / 2))
-    centre, weight = share + z**2 / (2 * n), 1 + z**2 / n
-    half = z * math.sqrt(share * (1 - share) / n + z**2 / (4 * n**2))
+    centre, weight = proportion + z**2 / (2 * n), 1 + z**2 / n
+    half = z * math.sqrt(proportion * (1 - proportion) / n + z**2 / (4 * n**2))
     return max((centre - half) / weight, 0.0), min((centre + half) / weight, 1.0)
 
 

@@ -57,9 +57,9 @@ def log_rank(y: np.ndarray, groups: np.ndarray, strata: np.ndarray | None = None
         times, events = np.unique(own["time"][own["event"]], return_counts=True)
         followed = np.array([at_risk(own[labels == code], times) for code in codes])
         total = followed.sum(axis=0)
-        shares, spread = followed / total, events * (total - events) / (total - 1).clip(1)
-        excess += [own["event"][labels == code].sum() for code in codes] - shares @ events
-        covariance += np.diag(shares @ spread) - (shares * spread) @ shares.T
+        proportions, spread = followed / total, events * (total - events) / (total - 1).clip(1)
+        excess += [own["event"][labels == code].sum() for code in codes] - proportions @ events
+        covariance += np.diag(proportions @ spread) - (proportions * spread) @ proportions.T
     sizes, axes = np.linalg.eigh(covariance)
     is_used = sizes > 1e-9
     return LogRank(

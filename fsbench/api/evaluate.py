@@ -7,7 +7,7 @@ import numpy as np
 
 from fsbench.analysis.cell_rows import Row, in_order, score_row
 from fsbench.analysis.cells import Cell, cells_of
-from fsbench.analysis.consensus import consensus
+from fsbench.analysis.consensus import consensus, with_copies_pooled
 from fsbench.api.request import Request
 from fsbench.api.reusable import name_reusable_runs
 from fsbench.core.errors import InputError, warn
@@ -28,7 +28,7 @@ from fsbench.study.runner import require_few_jobs
 from fsbench.study.session import open_runner, plan_one
 from fsbench.study.unranked import without_unranked
 
-SHARE_THAT_TELLS = 0.8  # of a panel, held by a stored one of its size
+TELLING_PROPORTION = 0.8  # of a panel, held by a stored one of its size
 
 
 def evaluation_rows(request: Request, permutations: int, features: Path | None) -> list[Row]:
@@ -107,12 +107,13 @@ def _on_optimism(store: Store, experiment: Experiment, rule: Given) -> str:
     for same in partition(
         fits, lambda fit: (fit.inputs.method, fit.context.variant, fit.context.seed)
     ):
-        orders = [fit.result.order for fit in same] + [
-            consensus([f.result for f in same], rule.size, 0)[0]
-        ]
+        repeats = [fit.result for fit in same]
+        pooled = with_copies_pooled(repeats, rule.size, experiment.data.values)
+        panel, _ = consensus(pooled, rule.size, same[0].context.seed)  # as `select` gives it
+        orders = [panel, *(each.order for each in repeats)]
         held = max(np.isin(order[: rule.size], rule.columns).sum() for order in orders)
         method, is_small = same[0].inputs.method, 2 * rule.size <= experiment.data.shape[1]
-        if held >= SHARE_THAT_TELLS * rule.size and is_small and method != EVERYTHING:
+        if held >= TELLING_PROPORTION * rule.size and is_small and method != EVERYTHING:
             return (
                 f"This score is optimistic, and no estimate: {method} chose {held} of these "
                 f"{rule.size} features from the same rows, and such a panel scores well even on "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ from fsbench.numerics.scaling import Scaler
 from fsbench.selectors.bfs.front import VALIDATION, Front
 from fsbench.store.records import Selection
 from fsbench.study.plan.constraints import Constraints
-from fsbench.study.plan.panel_rules import OwnSet, PanelRule, Top, rules_for
+from fsbench.study.plan.panel_rules import OwnSet, Top, rules_for
 from fsbench.study.plan.run_spec import Experiment, RunSpec
 from fsbench.study.results import Run, raise_failure
 from fsbench.study.session import open_runner, plan_one
@@ -62,18 +62,60 @@ class Choice:
     region: int | None = None
 
 
+class Fits(NamedTuple):
+    """The fits behind a panel."""
+
+    deciding: Sequence[Selection]  # one, or those whose consensus it is
+    repeats: Sequence[Selection]  # from which its selection frequencies come
+    whole: Selection  # the fit on all rows, or without one the first
+
+    @property
+    def tested(self) -> Selection:
+        """Return the fit whose q-values and own set are shown."""
+        return self.deciding[0] if len(self.deciding) == 1 else self.whole
+
+
 def select_panel(
     request: Request, choice: Choice, feature_options: FeatureOptions, export: Path | None = None
 ) -> list[dict[str, Any]]:
+    """Return a row for each feature of the panel, best first."""
     study = request.study
     spec = _plan(study, choice, needs_front=choice.region is not None)
     data = annotated(spec.experiment.data, feature_options.annotate)
     constraints = Constraints.of(feature_options, data)
     if constraints:
         spec = _constrained(spec, constraints, is_by_size=not (choice.elbow or study.fdr))
-    top, included = spec.rules[0].size, np.array(constraints.included, dtype=int)
     if export:
         check_export(export)
+    fits = _fits(spec, request, choice)
+    if study.fdr:
+        panel, frequency = _at_fdr(fits, study, constraints.included)
+    else:
+        top = _elbow_size(spec, fits) if choice.elbow else spec.rules[0].size
+        if len(fits.deciding) > 1:
+            pooled = with_copies_pooled(fits.deciding, top, data.values)
+            fits = fits._replace(deciding=pooled, repeats=pooled)
+        panel = _top(data, fits.deciding, top, study.seed)
+        frequency = frequencies([Top(top).panel(fit) for fit in fits.repeats], data.shape[1])
+        if choice.repeat is not None and len(fits.repeats) < spec.repeats:
+            frequency[:] = np.nan  # the other repeats were not fitted
+    if export and len(panel):
+        export_table(data, panel, export)
+        log.info(f"Wrote {export}")
+    elif export:
+        warn(f"The panel is empty, so {export} is not written.")
+    experiment = spec.experiment
+    if len(fits.deciding) == 1 and not choice.refit and not (study.fdr and choice.repeat is None):
+        train = experiment.split(choice.repeat or 0).train
+        experiment = replace(experiment, data=data.on_rows(train))
+    rows = _described(panel, frequency, fits, data, experiment, constraints.included)
+    if "support" in fits.tested.details and "q_value" not in fits.tested.details:
+        _mark_own_set(rows, fits.tested, data, spec.selector.method.name)
+    return rows
+
+
+def _fits(spec: RunSpec, request: Request, choice: Choice) -> Fits:
+    study = request.study
     runs = _fitted(
         spec,
         request,
@@ -86,47 +128,48 @@ def select_panel(
     deciding = whole if choice.refit else repeats
     if choice.repeat is not None and len(repeats) > 1:
         deciding = [repeats[choice.repeat]]
-    if choice.elbow:
-        top = len(included) + _median_elbow(deciding, spec.selector.method.name)
-        top = min(top, data.shape[1] - len(constraints.excluded))
-    if not study.fdr and len(deciding) > 1:
-        deciding = repeats = with_copies_pooled(deciding, top, data.values)
-    if study.fdr:
-        rule: PanelRule = OwnSet(fdr=study.fdr)
-        panel = rule.panel(deciding[0])[: max(study.top, default=None)]
-        log.info(f"{counted(len(panel), 'feature')} at a false-discovery rate of {study.fdr:g}.")
-        panel = np.concatenate([included, panel])
-    else:
-        rule, panel = Top(top), _top(data, deciding, top, study.seed)
-    if export and len(panel):
-        export_table(data, panel, export)
-        log.info(f"Wrote {export}")
-    elif export:
-        warn(f"The panel is empty, so {export} is not written.")
-    # A fit on all rows has no repeats, but quorum's score is itself a share of subsamples.
-    shares = frequencies([rule.panel(fit) for fit in repeats], data.shape[1])
-    shares = deciding[0].details["share"] if study.fdr and len(repeats) == 1 else shares
-    if choice.repeat is not None and len(repeats) < spec.repeats and not study.fdr:
-        shares = np.full(data.shape[1], np.nan)  # the other repeats were not fitted
+    return Fits(deciding, repeats, whole[0])
+
+
+def _at_fdr(fits: Fits, study: Study, included: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the features that pass, after the included ones, and every feature's frequency."""
+    assert study.fdr
+    rule, fit = OwnSet(fdr=study.fdr), fits.deciding[0]
+    passed = rule.panel(fit)[: max(study.top, default=None)]
+    log.info(f"{counted(len(passed), 'feature')} at a false-discovery rate of {study.fdr:g}.")
+    panel = np.concatenate([np.array(included, dtype=int), passed])
+    if len(fits.repeats) == 1:  # quorum's score is itself a selection frequency
+        return panel, fit.details["share"]
+    return panel, frequencies([rule.panel(each) for each in fits.repeats], len(fit.order))
+
+
+def _elbow_size(spec: RunSpec, fits: Fits) -> int:
+    constraints = spec.selector.constraints
+    size = len(constraints.included) + _median_elbow(fits.deciding, spec.selector.method.name)
+    return min(size, spec.experiment.data.shape[1] - len(constraints.excluded))
+
+
+def _described(
+    panel: np.ndarray,
+    frequency: np.ndarray,
+    fits: Fits,
+    data: Dataset,
+    seen: Experiment,
+    included: Sequence[int],
+) -> list[dict[str, Any]]:
+    """Return the panel's rows. Effects come from `seen`, the rows that it was chosen on."""
+    deciding = fits.deciding
     ranks = mean_ranks(deciding) if len(deciding) > 1 else np.full(data.shape[1], np.nan)
-    rows = panel_rows(panel, data.feature_names, deciding, shares)
+    rows = panel_rows(panel, data.feature_names, deciding, frequency)
     for row in rows[: len(included)]:  # the method did not judge these
         row |= {"score": np.nan, "frequency": 1.0}
-    tested = deciding[0] if len(deciding) == 1 else whole[0]
-    experiment = spec.experiment
-    if len(deciding) == 1 and not choice.refit and not (study.fdr and choice.repeat is None):
-        experiment = replace(
-            experiment, data=data.on_rows(experiment.split(choice.repeat or 0).train)
-        )
-    for row, more in zip(rows, _marginal_rows(experiment, panel, tested), strict=True):
+    for row, more in zip(rows, _marginal_rows(seen, panel, fits.tested), strict=True):
         direction = more.pop(DIRECTION)  # new columns come last, so the others keep their places
         row |= more
         row |= {k: texts[row["index"]] for k, texts in data.descriptions.items() if k not in row}
         row |= {DIRECTION: direction, MEAN_RANK: float(ranks[row["index"]])}
-        if "q_value" in row and row["index"] in constraints.included:
+        if "q_value" in row and row["index"] in included:
             row["q_value"] = np.nan
-    if "support" in tested.details and "q_value" not in tested.details:
-        _mark_own_set(rows, tested, data, spec.selector.method.name)
     return rows
 
 
@@ -164,10 +207,10 @@ def _top(data: Dataset, deciding: Sequence[Selection], top: int, seed: int) -> n
 def _marginal_rows(
     experiment: Experiment, panel: np.ndarray, fit: Selection
 ) -> Iterator[dict[str, Any]]:
-    """Yield what can be said of each feature by itself, after any preparation."""
+    """Yield what can be said of each feature by itself, after any preprocessing."""
     data = experiment.data
-    marginals = Marginals(data, experiment.preparation.prepared(data))
-    for column, close in zip(panel, marginals.stand_ins(panel), strict=True):
+    marginals = Marginals(data, experiment.preprocessing.prepared(data))
+    for column, close in zip(panel, marginals.proxies(panel), strict=True):
         pooled = (
             np.flatnonzero(fit.details["leader"] == column).tolist()
             if "leader" in fit.details

@@ -19,7 +19,7 @@ def training_rows(request: Request) -> list[dict[str, Any]]:
 def _row(run: Run) -> dict[str, Any]:
     return run.names | {
         "repeats": len(run.splits),
-        "split": str(run.shares),
+        "split": str(run.proportions),
         "seconds_per_fit": float(np.mean([fit.seconds for fit in run.parts])),
         "device": "; ".join(sorted({fit.environment["device"] for fit in run.parts})),
     }

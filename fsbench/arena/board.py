@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from fsbench.analysis.outline import MeanRanks
-from fsbench.analysis.ratings import Ratings, jackknife_error, win_shares
+from fsbench.analysis.ratings import Ratings, jackknife_error, win_rates
 from fsbench.analysis.resampling import finite_mean
 from fsbench.analysis.statistics import (
     ALPHA,
@@ -149,7 +149,7 @@ class Board:
     @cached_property
     def _ratings(self) -> Ratings:
         pairs = zip(self._merits, self._takes_part, strict=True)
-        wins = np.array([win_shares(m.reshape(len(m), -1), part) for m, part in pairs])
+        wins = np.array([win_rates(m.reshape(len(m), -1), part) for m, part in pairs])
         return Ratings(np.tensordot(self.sources, wins, 1), self._in_field)
 
     def _position(self, label: str) -> int:
@@ -194,7 +194,7 @@ class Board:
         """Return each one's mean rank over the tasks and sizes, among those of the field there."""
         ranks = np.full(self._takes_part.shape, math.nan)
         for row, means, part in zip(ranks, self._means, self._takes_part, strict=True):
-            losses = win_shares(means, part).T
+            losses = win_rates(means, part).T
             np.fill_diagonal(losses, 0)
             row[part] = 1 + (losses @ self._in_field)[part]
         return finite_mean(ranks, axis=0).round(TIED_DECIMALS)
@@ -206,8 +206,8 @@ class Board:
         for at, (label, row) in enumerate(self.rows.items()):
             results = {each: each.result for each in row if each.result}
             cells = [r.at(top) for e, r in results.items() for top in self._sizes(e.task)]
-            shares = [[cell.stability, cell.true_share] for cell in cells if cell]
-            stability, true_share = finite_mean(np.reshape(shares, (-1, 2)), axis=0).tolist()
+            proportions = [[cell.stability, cell.true_share] for cell in cells if cell]
+            stability, true_share = finite_mean(np.reshape(proportions, (-1, 2)), axis=0).tolist()
             places.append(
                 Place(
                     label,

@@ -13,7 +13,7 @@ from fsbench.arena.tasks import Task
 from fsbench.planted.recovery import RecoveryCell
 from fsbench.study.results import Run
 
-SCORE_DECIMALS, SHARE_DECIMALS = 5, 3
+SCORE_DECIMALS, PROPORTION_DECIMALS = 5, 3
 ALL_FEATURES = 0  # stands for the size of the control that selects nothing
 
 
@@ -29,8 +29,10 @@ class AtSize(NamedTuple):
     @classmethod
     def of(cls, cells: Sequence[Cell]) -> Self:
         scores, first = np.array([cell.scores() for cell in cells]), cells[0]
-        shares = np.round([first.stability.value, first.true_found / first.top], SHARE_DECIMALS)
-        stability, true_share = shares.tolist()
+        proportions = np.round(
+            [first.stability.value, first.true_found / first.top], PROPORTION_DECIMALS
+        )
+        stability, true_share = proportions.tolist()
         return cls(scores.round(SCORE_DECIMALS), stability, true_share)
 
 

@@ -11,7 +11,7 @@ from fsbench.core.text import folded
 from fsbench.data.catalogue.entries import CatalogueEntry, find_entry
 from fsbench.data.loading import read_data
 from fsbench.data.options import DataSpec
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.planted.generators import Planting, Trial
 from fsbench.planted.trials import Trials, planted_trials, trial_experiments
 from fsbench.protocols.splitting import sample_rows
@@ -88,10 +88,10 @@ def _experiment(source: DataSpec, study: Study) -> Experiment:
         # As many rows again are enough to test on, and more would only cost time.
         rows = sample_rows(data.target, np.arange(data.shape[0]), 2 * most, derive_seed("arena"))
         data = data.on_rows(rows) if len(rows) < data.shape[0] and data.groups is None else data
-        if data.shares.train * data.shape[0] > most:
-            data = replace(data, shares=Shares(most / data.shape[0]))
+        if data.proportions.train * data.shape[0] > most:
+            data = replace(data, proportions=SplitProportions(most / data.shape[0]))
     if _planting(data.name) or _generator(data.name, study):
-        return Experiment(data, None, Trials(Shares(1.0), study.seed), study.prepare)
+        return Experiment(data, None, Trials(SplitProportions(1.0), study.seed), study.prepare)
     return experiment_of(data, None if most else source, study)
 
 

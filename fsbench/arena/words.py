@@ -10,7 +10,7 @@ from fsbench.arena.tables import TOO_FEW, board_name, has_too_few_tasks
 from fsbench.core.grouping import grouped
 from fsbench.core.wording import counted
 from fsbench.pipeline.predictors.registry import PREDICTORS
-from fsbench.report.comparison.methods_text import preparation_sentence
+from fsbench.report.comparison.methods_text import preprocessing_sentence
 from fsbench.report.document import Section
 from fsbench.report.phrases import listing, number, sentence, span
 from fsbench.study.plan.panel_rules import EVERYTHING, RANDOM_PANELS
@@ -156,7 +156,7 @@ def _prediction(study: Study, whole: Board) -> str:
     sentences = [
         f"Each data set was split {counted(study.repeats, 'time')} with seed {study.seed}, and "
         "every selector saw the same splits.",
-        preparation_sentence(study.prepare) if study.prepare else "",
+        preprocessing_sentence(study.prepare) if study.prepare else "",
         f"The top {listing(whole.sizes, 'or')} features of each split, up to half of all, were "
         f"used to train {predictors}, and scored on its test rows. The random control is the mean "
         f"of {RANDOM_PANELS} panels.",
@@ -193,7 +193,7 @@ def data_lines(arena: Arena) -> list[str]:
         if data.class_names:
             parts.append(f"{len(data.class_names)} classes")
         if not task.trials:
-            parts.append(f"split {task.experiment.protocol.shares}")
+            parts.append(f"split {task.experiment.protocol.proportions}")
         parts.append(entrant.metric.title)
         return sentence(f"{task.name}: {'; '.join(filter(None, parts))}. {data.credit}")
 

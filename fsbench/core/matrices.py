@@ -13,7 +13,7 @@ Matrix = Any  # an array, a SciPy CSR array, or prepare.implicit.Implicit
 CELLS_IN_A_BLOCK, CELLS_IN_CACHE, ENTRIES_IN_CACHE = 1 << 20, 1 << 17, 1 << 15
 ROWS_GLANCED_AT = 200
 # A table is held sparse by what it holds, never by its file, so both forms give the same results.
-FEWEST_SPARSE_CELLS, MOST_SPARSE_SHARE = 1 << 24, 0.15
+FEWEST_SPARSE_CELLS, MOST_SPARSE_DENSITY = 1 << 24, 0.15
 
 
 def is_sparse(X: Matrix) -> bool:
@@ -33,7 +33,7 @@ def in_its_form(X: Matrix) -> Matrix:
     cells = X.shape[0] * X.shape[1]
     if cells < FEWEST_SPARSE_CELLS:
         return dense(X)
-    if np.count_nonzero(X.data if is_sparse(X) else X) > MOST_SPARSE_SHARE * cells:
+    if np.count_nonzero(X.data if is_sparse(X) else X) > MOST_SPARSE_DENSITY * cells:
         return dense(X)
     from scipy.sparse import csr_array
 

@@ -13,7 +13,7 @@ from fsbench.core.matrices import Matrix, dense
 from fsbench.core.seeds import digest
 from fsbench.data.checks.finding import Finding
 from fsbench.data.options import ReadOptions
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.numerics.scaling import Scaler
 from fsbench.outcomes.base import Outcome
 from fsbench.outcomes.target import Target
@@ -36,7 +36,7 @@ class Dataset:
     covariates: np.ndarray | None = None  # (n_samples, n_covariates); given to every predictor
     covariate_names: list[str] = field(default_factory=list)
     informative: np.ndarray | None = None  # the true features of generated data
-    shares: Shares = field(default_factory=Shares)
+    proportions: SplitProportions = field(default_factory=SplitProportions)
     # The papers' parameters on this set, by family of methods or by classifier.
     params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     credit: str = ""

@@ -86,7 +86,7 @@ def describe(data: Dataset) -> dict[str, Any]:
         "left_out": dict(data.left_out),
         "first_features": data.feature_names[:NAMES_SHOWN],
         "first_samples": (data.sample_ids or [])[:NAMES_SHOWN],
-        "split": str(data.shares),
+        "split": str(data.proportions),
         "digest": data.digest,
         "credit": data.credit,
         "warnings": [each.message for each in findings if each.is_caution],
@@ -118,7 +118,7 @@ def catalogue_rows() -> list[dict[str, Any]]:
         {
             "data": entry.name,
             **(entry.shape._asdict() if entry.shape else {}),
-            "split": str(entry.shares),
+            "split": str(entry.proportions),
             "cached": cache_path(entry.cache_name).exists(),
             "about": entry.about,
             "credit": entry.credit,

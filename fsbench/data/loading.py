@@ -115,7 +115,11 @@ def _load_entry(
     if entry.has_decoys:
         data = with_decoys(data)
     return replace(
-        data, options=options, shares=entry.shares, params=entry.params, credit=entry.credit
+        data,
+        options=options,
+        proportions=entry.proportions,
+        params=entry.params,
+        credit=entry.credit,
     )
 
 

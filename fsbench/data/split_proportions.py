@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Shares:
+class SplitProportions:
     """The proportions of the rows for training and validation; the rest are test rows."""
 
     train: float = 0.7

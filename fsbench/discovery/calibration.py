@@ -66,7 +66,7 @@ def calibration_of(
         target, groups = target[rows], rows if groups is None else groups[rows]
     if not (plain := data.outcome.likelihood(target)):
         return
-    linear = data.outcome.sums(scores) @ data.outcome.to_formula(target)
+    linear = data.outcome.linear_predictor(scores) @ data.outcome.to_formula(target)
     yield Measured(SLOPE, *intervals(regress(*plain, linear, groups=groups), inflation))
     if baseline := model.pipeline.baseline:
         observed = observed_risk(

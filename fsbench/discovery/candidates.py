@@ -87,7 +87,7 @@ def discovery_study(study: Study, data: Dataset, options: DiscoverOptions) -> St
             f"{metric} scores clusters, not a model; use it with compare --classifier kmeans."
         )
     settings = flattened(study.set)
-    if METRIC_NAMED[metric].follows_class_shares:  # then class weights would work against it
+    if METRIC_NAMED[metric].follows_class_proportions:  # then class weights would work against it
         settings = {f"{PREDICTOR}.balanced": False} | settings
     fields = {
         "methods": study.methods or tuple(map(MethodSpec.model_validate, SHORT_LIST)),

@@ -17,7 +17,7 @@ from fsbench.outcomes.base import Calibration
 from fsbench.outcomes.metrics import Metric
 from fsbench.outcomes.registry import METRIC_NAMED
 from fsbench.pipeline.predictors.linear import Linear
-from fsbench.pipeline.preparation import FittedSteps
+from fsbench.pipeline.preprocessing import FittedSteps
 from fsbench.protocols.base import Protocol
 from fsbench.store.records import Evaluation
 from fsbench.study.plan.panel_rules import PanelRule
@@ -94,7 +94,7 @@ class Procedure:
         if self._is_shrunk_in_folds:
             evaluations = [shrunk_apart(self.data, each) for each in evaluations]
         folds = OutOfFold.of(self.data, evaluations, self.protocol.round_size)
-        guess = self.data.outcome.guess(self.data.y)
+        guess = self.data.outcome.chance_prediction(self.data.y)
         parts = zip(folds.rows, folds.scores, strict=True)
         return replace(folds, scores=[np.vstack([own, guess[None, rows]]) for rows, own in parts])
 

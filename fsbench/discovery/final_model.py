@@ -27,7 +27,7 @@ def final_pipeline(procedure: Procedure, panel: np.ndarray) -> Pipeline:
     rows, scores = np.concatenate(procedure.folds.rows), np.concatenate(procedure.predictions)
     if data.target.positive is not None:
         prevalence = float(np.mean(data.y == data.target.positive))
-        if procedure.predictor.balanced and procedure.calibration.shares is None:
+        if procedure.predictor.balanced and procedure.calibration.proportions is None:
             prevalence = 0.5
         pipeline = replace(pipeline, prevalence=prevalence)
     if wanted := wanted_of(options):

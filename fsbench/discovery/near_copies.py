@@ -7,7 +7,7 @@ import numpy as np
 
 from fsbench.core.matrices import dense
 from fsbench.numerics.scaling import Scaler
-from fsbench.pipeline.preparation import FittedSteps
+from fsbench.pipeline.preprocessing import FittedSteps
 from fsbench.pipeline.rows import Rows
 from fsbench.protocols.splitting import Split
 from fsbench.store.records import Selection
@@ -53,7 +53,7 @@ class NearCopies:
         train = Rows.of(experiment.data).take(split.train)
         if len(train.y) == experiment.data.shape[0]:
             return train, experiment.fitted_steps
-        return train, experiment.preparation.fit(train)
+        return train, experiment.preprocessing.fit(train)
 
     def _reordered(self, fit: Selection, depth: int, train: Rows, steps: FittedSteps) -> Selection:
         best = fit.order[:depth]

@@ -68,7 +68,7 @@ class Refitted(NamedTuple):
         """Return the scores that it gives the samples to which the former model gave these."""
         target, outcome = self.model.target, self.model.target.outcome
         offsets = np.array(self.offsets) @ outcome.from_formula(target)
-        return outcome.link(self.slope * outcome.sums(former) + offsets)
+        return outcome.link(self.slope * outcome.linear_predictor(former) + offsets)
 
 
 def recalibrate(

@@ -173,7 +173,7 @@ def result_of(procedure: Procedure, findings: Sequence[Finding]) -> DiscoveryRes
         )
     proxies = {
         column: [data.feature_names[other] for other, _ in others]
-        for column, others in zip(panel.tolist(), marginals.stand_ins(panel), strict=True)
+        for column, others in zip(panel.tolist(), marginals.proxies(panel), strict=True)
     }
     made = {
         "fsbench": __version__,

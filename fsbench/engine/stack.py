@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 # A CPU stack that outgrows the cache is slower than its members one by one. The figure is fixed,
 # not measured, so that a stack's members are the same on every machine.
 CPU_STACK_BYTES = 12e6
-GPU_SHARE_USED = 0.45  # checking a graph takes a copy of all that its step touches
+GPU_PROPORTION_USED = 0.45  # checking a graph takes a copy of all that its step touches
 DRAWING_THREADS = 4
 ENTRIES_WORTH_A_THREAD = 2**18  # smaller samples spend their time in Python, and hold its lock
 TOO_LARGE = "Use a narrower network (hidden), a smaller batch_size, or fewer rows (max_rows)."
@@ -112,7 +112,7 @@ def in_stacks(
 ) -> list[Result]:
     """Train like-shaped members in the largest stacks that suit the device, keeping their order."""
     if device.type == "cuda":
-        size = int(GPU_SHARE_USED * free_bytes(device) / member_bytes)
+        size = int(GPU_PROPORTION_USED * free_bytes(device) / member_bytes)
     else:
         require_memory(member_bytes, "Training one model", TOO_LARGE)
         size = int(CPU_STACK_BYTES / member_bytes)

@@ -117,21 +117,21 @@ class NewSamples:
 
     def require_profile(self, at: int, block: StoredBlock) -> None:
         """Refuse a table that lacks much of the profile. Further columns change no row's total."""
-        names, shares = zip(*block.profile, strict=True)
+        names, proportions = zip(*block.profile, strict=True)
         are_zeros = block.reference and block.reference.absent_is_zero
         if block.reference and are_zeros:
-            shares = tuple(block.reference.abundance)
+            proportions = tuple(block.reference.abundance)
         is_found = self.is_found(range(self.file.start(at), self.file.start(at + 1)))
         if not len(absent := np.flatnonzero(~is_found)):
             return
-        largest = sorted(absent, key=shares.__getitem__, reverse=True)[:2]
-        share = sum(shares[column] for column in absent)
+        largest = sorted(absent, key=proportions.__getitem__, reverse=True)[:2]
+        missing = sum(proportions[column] for column in absent)
         part = "a training sample's total" if are_zeros else "what a sample is scaled by"
         lack = (
             f"lack {len(absent):,} of the profile's {block.size:,} features, such as "
-            f"{listed(names[column] for column in largest)}, which made up {share:.1%} of {part}"
+            f"{listed(names[column] for column in largest)}, which made up {missing:.1%} of {part}"
         )
-        if share > MOST_PROFILE_MISSING and not (are_zeros and self._is_long(at)):
+        if missing > MOST_PROFILE_MISSING and not (are_zeros and self._is_long(at)):
             raise InputError(
                 "This model scales each sample by its whole profile, but the new samples "
                 f"{lack}; give every feature, with 0 for those that were not seen."

@@ -13,7 +13,7 @@ from fsbench.data.assembly.categories import bare_names, coded_columns, coded_le
 from fsbench.data.assembly.covariates import POOLED
 from fsbench.data.dataset import Dataset
 from fsbench.outcomes.baseline import FEWEST_SUMMARISED
-from fsbench.pipeline.preparation import BlockSteps, FittedSteps
+from fsbench.pipeline.preprocessing import BlockSteps, FittedSteps
 from fsbench.pipeline.steps.below_limit import BelowLimit
 from fsbench.pipeline.steps.undetected import Undetected
 

@@ -30,7 +30,7 @@ from fsbench.outcomes.registry import OUTCOMES
 from fsbench.outcomes.target import Target
 from fsbench.pipeline.fitted import Pipeline
 from fsbench.pipeline.predictors.linear import LinearModel
-from fsbench.pipeline.preparation import BlockSteps, FittedSteps, columns_in
+from fsbench.pipeline.preprocessing import BlockSteps, FittedSteps, columns_in
 
 
 def file_of(
@@ -126,12 +126,12 @@ def _stored_block(
             steps=[step.on_columns(own).state() for step in fitted.steps],
             reference=block_reference(X, fitted, own, span, pipeline.schema),
         )
-    shares = fitted.whole_row_steps[-1].profile_shares(X)
-    rounded = [float(f"{share:.3g}") for share in shares]
+    proportions = fitted.whole_row_steps[-1].relative_abundances(X)
+    rounded = [float(f"{proportion:.3g}") for proportion in proportions]
     return stored(
         steps=[step.state() for step in fitted.steps],
         profile=list(zip(pipeline.schema.names[whole], rounded, strict=True)),
-        reference=block_reference(X, fitted, own, span, pipeline.schema, shares),
+        reference=block_reference(X, fitted, own, span, pipeline.schema, proportions),
     )
 
 

@@ -7,7 +7,7 @@ from fsbench.numerics.implicit import column_squares
 from fsbench.numerics.scaling import orthonormal
 
 LARGEST_F = 1e12
-STAND_IN = 0.8  # the least |r| at which one feature is a correlated proxy of another
+PROXY_CORRELATION = 0.8  # the least |r| at which one feature is a correlated proxy of another
 NEAR_COPY = 0.95  # the least |r| at which features pool their votes
 NEGLIGIBLE = 1e-8  # of a column's usual sum of squares: only rounding is left
 
@@ -20,10 +20,14 @@ def f_statistics(
     basis, total = orthonormal(residuals), column_squares(X)
     between, within = max(basis.shape[1], 1), max(len(basis) - 1 - covariates - basis.shape[1], 1)
     explained = np.square(basis.T.astype(X.dtype) @ X, dtype=np.float64).sum(axis=0)
-    share = explained / np.where(
+    proportion = explained / np.where(
         total > NEGLIGIBLE * (len(basis) if covariates else 0), total, np.inf
     )
-    return (share / (1 - share).clip(1e-12) * within / between).clip(0, LARGEST_F), between, within
+    return (
+        (proportion / (1 - proportion).clip(1e-12) * within / between).clip(0, LARGEST_F),
+        between,
+        within,
+    )
 
 
 def anova_f(X: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What every kind of outcome offers, so that nothing else has to ask which kind it has.
 
 A model's *scores* are (rows, outputs): one column for each class, or else one column of values or
-of risks. Its *sums* are its linear predictors: the same before the link, such as the softmax.
+of risks. Its *linear predictor*, `eta`, is the same before the link, such as the softmax.
 """
 
 import math
@@ -35,7 +35,7 @@ class Wording:
     planted: str  # the outcome that is planted in a table without one
     contrast: str = "the risk"  # what `Outcome.contrast` stands for
     if_balanced: str = ""  # what the log-odds of a model with class weights assume
-    sums: str = "log-odds"  # what its linear predictors are called
+    linear_predictor: str = "log-odds"  # what its linear predictors are called
     ratio: str = ""  # what the exponential of a weight is, where that has a name
 
 
@@ -55,13 +55,15 @@ class Calibration:
     """A correction of a model's linear predictors. It changes no ranking and no decision."""
 
     slope: float = 1.0
-    shares: np.ndarray | None = None  # two classes' proportions, if they were weighted equally
+    proportions: np.ndarray | None = None  # two classes' proportions, if they were weighted equally
     centre: float = 0.0  # the sum that the slope leaves as it is
 
     @property
     def offsets(self) -> np.ndarray | float:
-        """Return what is added to the sums, once the slope has been applied."""
-        return (1 - self.slope) * self.centre if self.shares is None else np.log(self.shares)
+        """Return what is added to the linear predictor, once the slope has been applied."""
+        return (
+            (1 - self.slope) * self.centre if self.proportions is None else np.log(self.proportions)
+        )
 
 
 class HeldOut(NamedTuple):
@@ -131,13 +133,17 @@ class Outcome:
         with np.errstate(invalid="ignore", divide="ignore"):
             return getattr(self, f"_{metric}")(y, scores, weights)
 
-    def guess(self, y: np.ndarray) -> np.ndarray:
+    def chance_prediction(self, y: np.ndarray) -> np.ndarray:
         """Return the scores of a model that knows the outcome's distribution and no feature."""
         return np.zeros((len(y), 1))
 
     def chance(self, metric: str, y: np.ndarray) -> float:
         """Return the chance level."""
-        return round(self.score(metric, y, self.guess(y)), 12) + 0.0 if len(y) else math.nan
+        return (
+            round(self.score(metric, y, self.chance_prediction(y)), 12) + 0.0
+            if len(y)
+            else math.nan
+        )
 
     def trials(self, metric: str, y: np.ndarray) -> float:
         """Return how many independent trials each row adds to a metric that is a proportion."""
@@ -168,16 +174,16 @@ class Outcome:
         """Return what a model without features leaves unexplained, (rows, outputs)."""
         raise NotImplementedError
 
-    def loss(self, y: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def loss(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's part of the negative log-likelihood, and the total's gradient."""
         raise NotImplementedError
 
-    def mean_gradient(self, y: np.ndarray, sums: np.ndarray) -> np.ndarray:
-        """Return the mean loss's gradient in the layout and type of the sums, (outputs, rows)."""
-        return (self.loss(y, sums.T)[1].T / len(y)).astype(sums.dtype)
+    def mean_gradient(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
+        """Return the mean loss's gradient in the layout and type of `eta`, (outputs, rows)."""
+        return (self.loss(y, eta.T)[1].T / len(y)).astype(eta.dtype)
 
-    def null_sums(self, y: np.ndarray) -> np.ndarray | float:
-        """Return the best sums for a standardised outcome, of a model without features."""
+    def null_linear_predictor(self, y: np.ndarray) -> np.ndarray | float:
+        """Return the best linear predictor without features, for a standardised outcome."""
         return 0.0
 
     def standardised(self, y: np.ndarray) -> tuple[np.ndarray, float, float]:
@@ -192,9 +198,9 @@ class Outcome:
         """Return row weights, of mean 1, under which every class weighs the same."""
         return np.ones(len(y))
 
-    def link(self, sums: np.ndarray) -> np.ndarray:
-        """Return a linear model's scores, given its sums."""
-        return sums
+    def link(self, eta: np.ndarray) -> np.ndarray:
+        """Return a linear model's scores, given its linear predictor."""
+        return eta
 
     def library_model(self, classifier: Any, regressor: Any) -> Any:
         """Return whichever of a library's two kinds of model suits this outcome."""
@@ -240,10 +246,10 @@ class Outcome:
 
     def calibrated(self, scores: np.ndarray, calibration: Calibration) -> np.ndarray:
         """Return the scores after that correction."""
-        return self.link(calibration.slope * self.sums(scores) + calibration.offsets)
+        return self.link(calibration.slope * self.linear_predictor(scores) + calibration.offsets)
 
-    def sums(self, scores: np.ndarray) -> np.ndarray:
-        """Return sums that the link turns into these scores."""
+    def linear_predictor(self, scores: np.ndarray) -> np.ndarray:
+        """Return a linear predictor that the link turns into these scores."""
         return scores.astype(float)
 
     def likelihood(self, target: "Target") -> tuple[Likelihood, np.ndarray] | None:

@@ -35,7 +35,7 @@ MOST_SIZES_LISTED = 5
 class Classes(Outcome):
     name, dtype = "classes", np.dtype(np.int64)
     metrics = (
-        Metric("accuracy", "accuracy", is_percent=True, follows_class_shares=True),
+        Metric("accuracy", "accuracy", is_percent=True, follows_class_proportions=True),
         Metric("balanced_accuracy", "balanced accuracy", is_percent=True),
         Metric("auc", "AUC", is_percent=True),
         Metric(
@@ -44,7 +44,7 @@ class Classes(Outcome):
             high=np.inf,
             sign=-1,
             needs_probabilities=True,
-            follows_class_shares=True,
+            follows_class_proportions=True,
         ),
         Metric(
             "brier",
@@ -52,7 +52,7 @@ class Classes(Outcome):
             high=2,
             sign=-1,
             needs_probabilities=True,
-            follows_class_shares=True,
+            follows_class_proportions=True,
         ),
         NMI,
     )
@@ -92,7 +92,7 @@ class Classes(Outcome):
         further = [metric.name for metric in self.metrics if metric.name not in METRICS]
         return classification_metrics(y, scores) | {m: self.score(m, y, scores) for m in further}
 
-    def guess(self, y: np.ndarray) -> np.ndarray:
+    def chance_prediction(self, y: np.ndarray) -> np.ndarray:
         return np.tile(np.bincount(y) / len(y), (len(y), 1))
 
     def trials(self, metric: str, y: np.ndarray) -> float:
@@ -111,9 +111,9 @@ class Classes(Outcome):
     def residuals(self, y: np.ndarray) -> np.ndarray:
         return np.eye(y.max() + 1)[y] - np.bincount(y) / len(y)
 
-    def loss(self, y: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def loss(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         # NumPy is slow along a short last axis, so the classes come first.
-        shifted, own = np.array(sums.T, order="C"), y * len(y) + np.arange(len(y))
+        shifted, own = np.array(eta.T, order="C"), y * len(y) + np.arange(len(y))
         shifted -= shifted.max(axis=0)
         gradient = np.exp(shifted)
         totals = gradient.sum(axis=0)
@@ -121,21 +121,21 @@ class Classes(Outcome):
         gradient.ravel()[own] -= 1
         return np.log(totals) - shifted.ravel()[own], gradient.T
 
-    def mean_gradient(self, y: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    def mean_gradient(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
         """Return the gradient without a cast, since the lasso asks thousands of times."""
-        gradient = np.exp(np.maximum(sums - sums.max(axis=0), -50))  # denormals are slow
+        gradient = np.exp(np.maximum(eta - eta.max(axis=0), -50))  # denormals are slow
         gradient /= gradient.sum(axis=0)
-        gradient -= y == np.arange(len(sums))[:, None]
+        gradient -= y == np.arange(len(eta))[:, None]
         return gradient / len(y)
 
-    def null_sums(self, y: np.ndarray) -> np.ndarray:
+    def null_linear_predictor(self, y: np.ndarray) -> np.ndarray:
         return np.log(np.bincount(y).astype(np.float32) / len(y))
 
     def balancing_weights(self, y: np.ndarray) -> np.ndarray:
         return len(y) / (y.max() + 1) / np.bincount(y)[y]
 
-    def link(self, sums: np.ndarray) -> np.ndarray:
-        by_class = np.ascontiguousarray(sums.T)
+    def link(self, eta: np.ndarray) -> np.ndarray:
+        by_class = np.ascontiguousarray(eta.T)
         odds = np.exp(by_class - by_class.max(axis=0))
         return np.ascontiguousarray((odds / odds.sum(axis=0)).T)
 
@@ -169,7 +169,7 @@ class Classes(Outcome):
 
         return Calibration(float(max(SLOPES, key=likelihood)))
 
-    def sums(self, scores: np.ndarray) -> np.ndarray:
+    def linear_predictor(self, scores: np.ndarray) -> np.ndarray:
         return np.log(scores.astype(float).clip(1e-300))
 
     def predictions(self, scores: np.ndarray) -> np.ndarray:
@@ -177,8 +177,8 @@ class Classes(Outcome):
 
     def link_formula(self, scores: Sequence[str]) -> list[str]:
         total = " + ".join(f"exp({name})" for name in scores)
-        shares = (f"probability{at} = exp({name}) / odds" for at, name in enumerate(scores, 1))
-        return [f"odds = {total}", *shares]
+        proportions = (f"probability{at} = exp({name}) / odds" for at, name in enumerate(scores, 1))
+        return [f"odds = {total}", *proportions]
 
     def strata(self, y: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
         return y

@@ -38,7 +38,7 @@ class Continuous(Outcome):
         reading="The score is the predicted {column}.",
         planted="a continuous outcome",
         contrast="{column}",
-        sums="predictions",
+        linear_predictor="predictions",
     )
     shrinkage = Shrinkage(factor=0.3, power=1.0, elimination=3.0, curvature=1.0)
     moved_by_slope = ("r2", "rmse")
@@ -47,7 +47,7 @@ class Continuous(Outcome):
     def ranking_metric(self) -> Metric:
         return self.metrics[2]
 
-    def guess(self, y: np.ndarray) -> np.ndarray:
+    def chance_prediction(self, y: np.ndarray) -> np.ndarray:
         return np.full((len(y), 1), y.mean())
 
     def less_site_means(self, values: np.ndarray, sites: np.ndarray) -> np.ndarray:
@@ -56,8 +56,8 @@ class Continuous(Outcome):
     def residuals(self, y: np.ndarray) -> np.ndarray:
         return (y - y.mean())[:, None]
 
-    def loss(self, y: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        errors = sums - y[:, None]
+    def loss(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        errors = eta - y[:, None]
         return errors[:, 0] ** 2 / 2, errors
 
     def standardised(self, y: np.ndarray) -> tuple[np.ndarray, float, float]:

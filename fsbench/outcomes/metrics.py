@@ -16,7 +16,9 @@ class Metric:
     sign: int = 1  # -1 where smaller is better
     is_percent: bool = False
     needs_probabilities: bool = False
-    follows_class_shares: bool = False  # whether a large class counts for more than a small one
+    follows_class_proportions: bool = (
+        False  # whether a large class counts for more than a small one
+    )
     is_for_clusters: bool = False  # it ignores which class a group of rows is called
 
     @property
@@ -25,12 +27,12 @@ class Metric:
         return 100 if self.is_percent else 1
 
     @property
-    def is_share(self) -> bool:
+    def is_proportion(self) -> bool:
         """Tell whether it is a proportion of rows or pairs, so that Wilson's interval applies."""
         return (self.low, self.high, self.sign) == (0, 1, 1) and not self.is_for_clusters
 
 
-NMI = Metric("nmi", "NMI", is_percent=True, follows_class_shares=True, is_for_clusters=True)
+NMI = Metric("nmi", "NMI", is_percent=True, follows_class_proportions=True, is_for_clusters=True)
 
 
 def weight_below(values: np.ndarray, weights: np.ndarray, at: np.ndarray) -> np.ndarray:

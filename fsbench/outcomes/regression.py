@@ -9,7 +9,7 @@ MOST_STEPS, MOST_HALVINGS, SMALLEST_GAIN = 100, 30, 1e-14
 # A ridge this faint changes no weight that the rows settle, and keeps the others finite. Those are
 # known by its part in their precision: columns that repeat each other, or separate the outcomes.
 RIDGE, MOST_BY_RIDGE = 1e-10, 1e-4
-WIDEST_SUMS = 600  # beyond this difference, a ratio of hazards is no longer a number
+WIDEST_LOG_HAZARDS = 600  # beyond this difference, a ratio of hazards is no longer a number
 
 
 class Terms(NamedTuple):
@@ -24,26 +24,26 @@ class Terms(NamedTuple):
 Likelihood = Callable[[np.ndarray, np.ndarray, np.ndarray], Terms]
 
 
-def squares(y: np.ndarray, X: np.ndarray, sums: np.ndarray) -> Terms:
-    errors = sums - y
+def squares(y: np.ndarray, X: np.ndarray, eta: np.ndarray) -> Terms:
+    errors = eta - y
     return Terms(errors @ errors / 2, errors[:, None] * X, X.T @ X)
 
 
-def logistic(y: np.ndarray, X: np.ndarray, sums: np.ndarray) -> Terms:
+def logistic(y: np.ndarray, X: np.ndarray, eta: np.ndarray) -> Terms:
     """Return the terms of logistic regression; y is true for the class of the log-odds."""
-    logs = np.logaddexp(0, sums)
-    p, q = np.exp(sums - logs), np.exp(-logs)
+    logs = np.logaddexp(0, eta)
+    p, q = np.exp(eta - logs), np.exp(-logs)
     errors = np.where(y, -q, p)
-    return Terms((logs - y * sums).sum(), errors[:, None] * X, (p * q * X.T) @ X)
+    return Terms((logs - y * eta).sum(), errors[:, None] * X, (p * q * X.T) @ X)
 
 
-def cox(y: np.ndarray, X: np.ndarray, sums: np.ndarray) -> Terms:
+def cox(y: np.ndarray, X: np.ndarray, eta: np.ndarray) -> Terms:
     """Return the terms of Cox's partial likelihood, with Efron's rule for ties.
 
     Of d events at one time, the k-th (from 0) is set against the risk set less k / d of all d.
     """
     times, moment = np.unique(y["time"], return_inverse=True)
-    shifted = (sums - sums.max()).clip(-WIDEST_SUMS)
+    shifted = (eta - eta.max()).clip(-WIDEST_LOG_HAZARDS)
     risk, event = np.exp(shifted), y["event"]
 
     def by_time(places: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -110,8 +110,8 @@ def regress(
     ridge = faint + penalties
 
     def terms(weights: np.ndarray) -> Terms:
-        sums, gradients = X @ weights + offset, np.zeros(X.shape)
-        each = [likelihood(y[rows], X[rows], sums[rows]) for rows in parts]
+        eta, gradients = X @ weights + offset, np.zeros(X.shape)
+        each = [likelihood(y[rows], X[rows], eta[rows]) for rows in parts]
         gradients[np.concatenate(parts)] = np.vstack([own.gradients for own in each])
         gradients += ridge * weights / len(y)
         information = np.sum([own.information for own in each], axis=0) + np.diag(ridge)
@@ -121,7 +121,9 @@ def regress(
     at_best = terms(weights)
     covariance = np.linalg.inv(at_best.information)
     is_settled = np.abs(faint * covariance.diagonal()) < MOST_BY_RIDGE
-    if likelihood is cox and np.ptp(X @ weights) > WIDEST_SUMS / 2:  # the times are fully in order
+    if (
+        likelihood is cox and np.ptp(X @ weights) > WIDEST_LOG_HAZARDS / 2
+    ):  # the times are fully in order
         is_settled[:] = False
     if groups is not None:
         units = np.unique(groups, return_inverse=True)[1]

@@ -79,7 +79,7 @@ class Survival(Outcome):
         effect="the log hazard ratio for one unit",
         reading="The score is the log of the hazard against an average sample's; larger is worse.",
         planted="times with an event in half of the samples",
-        sums="log hazards",
+        linear_predictor="log hazards",
         ratio="hazard ratio",
     )
     shrinkage = Shrinkage(factor=3.0, power=1.0, elimination=300.0)
@@ -97,14 +97,14 @@ class Survival(Outcome):
         """Return martingale residuals: the event, less the cumulative hazard."""
         return -self.loss(y, np.zeros((len(y), 1)))[1]
 
-    def loss(self, y: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def loss(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return Cox's partial likelihood, with Breslow's rule for ties.
 
         It serves to rank features and samples. It shrinks a hazard ratio where many times tie, so
         every reported ratio, slope and risk comes from `regression.cox`, which has Efron's rule.
         """
         moment, events = _moments(y.tobytes(), y.dtype)
-        shifted = (sums[:, 0].astype(np.float64) - sums.max()).clip(-600)
+        shifted = (eta[:, 0].astype(np.float64) - eta.max()).clip(-600)
         risk = np.exp(shifted)
         at_risk = np.bincount(moment, risk)[::-1].cumsum()[::-1]
         hazard = (events / at_risk).cumsum()
@@ -141,8 +141,8 @@ class Survival(Outcome):
         return wanted
 
     def strata(self, y: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
-        shares, units = by_unit(y["event"], groups)
-        return quantile_codes(shares > 0, 2)[units]
+        proportions, units = by_unit(y["event"], groups)
+        return quantile_codes(proportions > 0, 2)[units]
 
     def noise(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Draw Gumbel's noise, which in the log of a time makes hazards proportional."""

@@ -37,7 +37,7 @@ class TwoClasses(Classes):
         calibration = super().calibration(y, held_out, is_balanced=is_balanced)
         if not is_balanced:
             return calibration
-        return replace(calibration, shares=np.bincount(y) / len(y))
+        return replace(calibration, proportions=np.bincount(y) / len(y))
 
     def likelihood(self, target: "Target") -> tuple[Likelihood, np.ndarray]:
         return logistic, target.values == _positive(target)

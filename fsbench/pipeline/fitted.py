@@ -18,7 +18,7 @@ from fsbench.outcomes.base import Calibration
 from fsbench.outcomes.baseline import Baseline
 from fsbench.outcomes.target import Target
 from fsbench.pipeline.predictors.base import Guess, Model, Predictor, TrainingSet
-from fsbench.pipeline.preparation import FittedSteps
+from fsbench.pipeline.preprocessing import FittedSteps
 from fsbench.pipeline.rows import Rows
 
 
@@ -55,8 +55,8 @@ class Pipeline:
     def calibrated(self, calibration: Calibration) -> Self:
         """Return it with this calibration, and a threshold at which its decisions stay the same."""
         threshold, positive = self.threshold, self.target.positive
-        if calibration.shares is not None and positive is not None:
-            threshold = float(calibration.shares[positive])
+        if calibration.proportions is not None and positive is not None:
+            threshold = float(calibration.proportions[positive])
         return replace(self, calibration=calibration, threshold=threshold)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fsbench.core.errors import InputError
 from fsbench.core.matrices import Matrix, dense
-from fsbench.numerics.association import STAND_IN
+from fsbench.numerics.association import PROXY_CORRELATION
 from fsbench.numerics.implicit import column_squares
 from fsbench.numerics.scaling import standardised
 from fsbench.outcomes.strata import by_unit
@@ -24,19 +24,19 @@ class Trial:
 
     target: Target
     features: np.ndarray
-    stand_ins: list[np.ndarray]  # for each planted feature, itself included
+    proxies: list[np.ndarray]  # for each planted feature, itself included
     closest: float  # the largest |r| between two planted features
     values: Matrix | None = None  # a table of its own, where a generator draws one for each trial
 
     def recovery(self, panel: np.ndarray) -> dict[str, float]:
         """Return how much of the truth a panel holds. An empty one has no false finds."""
         found, size = int(np.isin(self.features, panel).sum()), max(len(panel), 1)
-        strangers = np.isin(panel, np.concatenate(self.stand_ins), invert=True)
+        unrelated = np.isin(panel, np.concatenate(self.proxies), invert=True)
         return {
             "power": found / len(self.features),
             "fdr": (len(panel) - found) / size,
-            "power_forgiving": float(np.mean([np.isin(s, panel).any() for s in self.stand_ins])),
-            "fdr_forgiving": int(strangers.sum()) / size,
+            "power_forgiving": float(np.mean([np.isin(s, panel).any() for s in self.proxies])),
+            "fdr_forgiving": int(unrelated.sum()) / size,
             "true_found": found,
             "true_features": len(self.features),
         }
@@ -44,7 +44,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Planting:
-    """A hidden measurement, of whose variance `count` features explain the share `strength`."""
+    """A latent outcome, of whose variance `count` features explain the proportion `strength`."""
 
     count: int
     signal: Literal["linear", "nonlinear"] = "linear"
@@ -53,9 +53,9 @@ class Planting:
     def trial(
         self, Z: Matrix, like: Target, groups: np.ndarray | None, rng: np.random.Generator
     ) -> Trial:
-        """Z is standardised. The new outcome is of the kind of `like`, with its class shares or its
-        share of events, and is the same within each group if `like` is."""
-        features, stand_ins, closest = _drawn_features(Z, self.count, rng)
+        """Z is standardised. The new outcome is of the kind of `like`, with its proportions of
+        classes or of events, and is the same within each group if `like` is."""
+        features, proxies, closest = _drawn_features(Z, self.count, rng)
         terms = dense(Z[:, features]).astype(float)
         if self.signal == "nonlinear":
             terms = _thresholds_and_products(terms, rng)
@@ -68,13 +68,13 @@ class Planting:
         else:  # the rows of a group share half of their noise
             noise = draw_noise(len(means), rng)[units] + draw_noise(len(units), rng)
             y = self._outcome(signal, like, noise, rng)
-        return Trial(replace(like, values=y), features, stand_ins, closest)
+        return Trial(replace(like, values=y), features, proxies, closest)
 
     def _outcome(
         self, signal: np.ndarray, like: Target, noise: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        shares = np.sqrt([self.strength, 1 - self.strength])
-        hidden = standardised(np.column_stack([signal, noise])) @ shares
+        proportions = np.sqrt([self.strength, 1 - self.strength])
+        hidden = standardised(np.column_stack([signal, noise])) @ proportions
         return like.outcome.from_hidden(hidden, like.values, rng)
 
     @property
@@ -83,8 +83,8 @@ class Planting:
         return (
             f"Each time, {self.count} features were drawn and acted {how}, explaining "
             f"{self.strength:.0%} of the variance of a hidden measurement, from which the outcome "
-            f"was made. A stand-in is a feature that correlates with a planted one at |r| ≥ "
-            f"{STAND_IN}."
+            f"was made. A proxy is a feature that correlates with a planted one at |r| ≥ "
+            f"{PROXY_CORRELATION}."
         )
 
 
@@ -97,15 +97,15 @@ def _drawn_features(
         raise InputError(
             f"Only {varied:,} features vary, so {count:,} cannot be planted; lower --plant."
         )
-    features, stand_ins, closest = [], [], 0.0
+    features, proxies, closest = [], [], 0.0
     for _ in range(count):
         feature = rng.choice(np.flatnonzero(nearness <= max(APART, nearness.min())))
         r = np.abs(dense(Z[:, [feature]]).T @ Z)[0] / len(Z)
         closest, nearness = max(closest, nearness[feature]), np.maximum(nearness, r)
         nearness[feature] = np.inf
         features.append(feature)
-        stand_ins.append(np.flatnonzero(r >= STAND_IN))
-    return np.array(features), stand_ins, float(closest)
+        proxies.append(np.flatnonzero(r >= PROXY_CORRELATION))
+    return np.array(features), proxies, float(closest)
 
 
 def _thresholds_and_products(Z: np.ndarray, rng: np.random.Generator) -> np.ndarray:

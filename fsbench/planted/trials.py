@@ -8,7 +8,7 @@ from fsbench.core.grouping import grouped
 from fsbench.core.seeds import derive_seed, generator
 from fsbench.data.dataset import Dataset
 from fsbench.data.options import DataSpec
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.numerics.scaling import Scaler
 from fsbench.planted.generators import APART, Planting, Trial
 from fsbench.planted.recovery import PlantedOutline
@@ -81,14 +81,14 @@ def no_test_rows(option: str) -> InputError:
 def _load(source: DataSpec, study: Study) -> Experiment:
     given = study.given(source.path)
     data = replace(given or read_to_plant(source), informative=None)
-    protocol = Trials(Shares(1.0), study.seed)
+    protocol = Trials(SplitProportions(1.0), study.seed)
     return Experiment(data, None if given else source, protocol, study.prepare)
 
 
 def planted_trials(experiment: Experiment, planting: Planting, count: int) -> list[Trial]:
-    """Plant outcomes in the values as the selectors see them, after any preparation."""
+    """Plant outcomes in the values as the selectors see them, after any preprocessing."""
     data = experiment.data
-    values = experiment.preparation.prepared(data)
+    values = experiment.preprocessing.prepared(data)
     Z = Scaler.fit(values).transform(values)
     trials = [
         planting.trial(

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 from fsbench.core.wording import counted
 from fsbench.data.dataset import Dataset
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.protocols.splitting import Split
 
 DEFAULT_REPEATS = 20
@@ -14,7 +14,7 @@ DEFAULT_REPEATS = 20
 
 @dataclass(frozen=True)
 class Protocol:
-    shares: Shares
+    proportions: SplitProportions
     seed: int
 
     name: ClassVar[str] = ""  # as a study's `protocol` and a stored record call it
@@ -23,9 +23,9 @@ class Protocol:
     sentence: ClassVar[str] = ""  # for the methods paragraph, with a place for "20 times"
 
     @classmethod
-    def for_data(cls, data: Dataset, shares: Shares, seed: int) -> Self:
+    def for_data(cls, data: Dataset, proportions: SplitProportions, seed: int) -> Self:
         """Return the protocol for this data set, or refuse one that it does not suit."""
-        return cls(shares, seed)
+        return cls(proportions, seed)
 
     def split(self, data: Dataset, repeat: int) -> Split:
         raise NotImplementedError

@@ -7,7 +7,7 @@ import numpy as np
 from fsbench.core.errors import InputError, warn
 from fsbench.core.wording import class_words, listed
 from fsbench.data.dataset import Dataset
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.protocols.base import Protocol
 from fsbench.protocols.splitting import Split
 
@@ -28,7 +28,7 @@ class LeaveCohortOut(Protocol):
     )
 
     @classmethod
-    def for_data(cls, data: Dataset, shares: Shares, seed: int) -> Self:
+    def for_data(cls, data: Dataset, proportions: SplitProportions, seed: int) -> Self:
         if len(data.cohort_names) < 2:
             raise InputError(
                 f"Leaving a cohort out needs two or more, but {data.name} has only one; give "
@@ -48,7 +48,7 @@ class LeaveCohortOut(Protocol):
             )
         if notes:
             warn(f"{data.name}: some cohorts train but are never scored ({'; '.join(notes)}).")
-        return cls(Shares(1 - 1 / len(data.cohort_names)), seed)
+        return cls(SplitProportions(1 - 1 / len(data.cohort_names)), seed)
 
     def split(self, data: Dataset, repeat: int) -> Split:
         is_held = data.cohorts == scored_cohorts(data)[repeat]

@@ -6,7 +6,7 @@ from fsbench.core.errors import InputError
 from fsbench.core.seeds import derive_seed
 from fsbench.core.wording import counted
 from fsbench.data.dataset import Dataset
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.protocols.base import Protocol
 from fsbench.protocols.splitting import Split, folds
 
@@ -24,14 +24,14 @@ class CrossValidation(Protocol):
     )
 
     @classmethod
-    def for_data(cls, data: Dataset, shares: Shares, seed: int) -> Self:
+    def for_data(cls, data: Dataset, proportions: SplitProportions, seed: int) -> Self:
         if data.units < FEWEST_UNITS or len(folds(data.target, data.groups, FOLDS, seed)) < FOLDS:
             units = counted(data.units, "sample" if data.groups is None else "group")
             raise InputError(
                 f"{data.name} has only {units}; an honest estimate needs at least {FEWEST_UNITS}, "
                 "and several of each class."
             )
-        return cls(Shares(1 - 1 / FOLDS), seed)
+        return cls(SplitProportions(1 - 1 / FOLDS), seed)
 
     def split(self, data: Dataset, repeat: int) -> Split:
         round, fold = divmod(repeat, FOLDS)

@@ -15,4 +15,4 @@ class Holdout(Protocol):
 
     def split(self, data: Dataset, repeat: int) -> Split:
         seed = derive_seed(self.seed, repeat, "split")
-        return make_split(data.target, data.groups, self.shares, seed)
+        return make_split(data.target, data.groups, self.proportions, seed)

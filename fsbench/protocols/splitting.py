@@ -10,7 +10,7 @@ import numpy as np
 
 from fsbench.core.errors import InputError
 from fsbench.core.seeds import digest, generator
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.outcomes.target import Target
 
 
@@ -27,30 +27,32 @@ class Split:
         return digest(self.train, self.validation, self.test)
 
 
-def make_split(target: Target, groups: np.ndarray | None, shares: Shares, seed: int) -> Split:
+def make_split(
+    target: Target, groups: np.ndarray | None, proportions: SplitProportions, seed: int
+) -> Split:
     rows = np.arange(len(target))
-    seen, test = hold_out(target, groups, 1 - shares.train - shares.validation, seed)
+    seen, test = hold_out(target, groups, 1 - proportions.train - proportions.validation, seed)
     if not len(test):
         raise InputError(
             "No rows are left for testing: every class needs at least two rows, or two groups."
         )
-    if not shares.validation:
+    if not proportions.validation:
         return Split(seen, rows[:0], test)
-    share = shares.validation / (shares.train + shares.validation)
+    proportion = proportions.validation / (proportions.train + proportions.validation)
     seen_groups = None if groups is None else groups[seen]
-    train, validation = hold_out(target[seen], seen_groups, share, seed)
+    train, validation = hold_out(target[seen], seen_groups, proportion, seed)
     return Split(seen[train], seen[validation], test)
 
 
 def hold_out(
-    target: Target, groups: np.ndarray | None, share: float, seed: int
+    target: Target, groups: np.ndarray | None, proportion: float, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows kept and those held out. A class with two rows or groups is on both sides."""
     y, rng = target.strata(groups), generator(seed, "hold out", len(target))
     unit_of_row, strata = _shuffled_strata(y, groups, rng)
     sizes = np.array([len(units) for units in strata])
     # Largest remainders, so that every repeat has the same number of rows and can share a stack.
-    quota = np.clip(share * sizes, np.minimum(1, sizes - 1), sizes - 1).round(9)
+    quota = np.clip(proportion * sizes, np.minimum(1, sizes - 1), sizes - 1).round(9)
     held = np.floor(quota).astype(int)
     spare = round(quota.sum()) - held.sum()
     held[np.lexsort((rng.random(len(sizes)), (held - quota).round(9)))[:spare]] += 1

@@ -50,12 +50,12 @@ class Problem:
             held = scaler.transform(validation[0]), validation[1]
         return cls(scaler.transform(X), target, seed, scaler, groups, held)
 
-    def with_validation(self, share: float) -> Self:
+    def with_validation(self, proportion: float) -> Self:
         """Hold out validation rows if there are none. If no class can spare one, reuse the rows."""
         if self.validation:
             return self
         X, y = self.X, self.y
-        kept, held = hold_out(self.target, self.groups, share, self.seed)
+        kept, held = hold_out(self.target, self.groups, proportion, self.seed)
         groups = None if self.groups is None else self.groups[kept]
         validation = (X[held], y[held]) if len(held) else (X, y)
         return replace(

@@ -51,6 +51,6 @@ def _variance_ratios(X: Matrix, sites: np.ndarray) -> np.ndarray:
         means.append(scaler.mean)
         variances.append(np.where(scaler.is_constant, 0, scaler.deviation**2))
     with np.errstate(invalid="ignore", divide="ignore"):
-        shares = np.array(sizes) / np.sum(sizes, axis=0)
-        between = (shares * (means - (shares * means).sum(axis=0)) ** 2).sum(axis=0)
-        return between / (shares * variances).sum(axis=0)
+        proportions = np.array(sizes) / np.sum(sizes, axis=0)
+        between = (proportions * (means - (proportions * means).sum(axis=0)) ** 2).sum(axis=0)
+        return between / (proportions * variances).sum(axis=0)

@@ -16,7 +16,7 @@ from fsbench.data.dataset import Dataset
 from fsbench.data.loading import read_data
 from fsbench.data.options import DataSpec
 from fsbench.data.raw_table import numbered_names
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.data.summary import AbsentValues, DatasetSummary, summary_of
 from fsbench.outcomes.target import Target
 from fsbench.protocols.base import Protocol
@@ -121,13 +121,13 @@ class StoredProtocols:
 
     def of(self, record: Record[Any, Any]) -> Protocol:
         """Earlier releases did not name it, and then it is the one that gives the same split."""
-        context, shares = record.context, Shares(*record.context.shares)
+        context, proportions = record.context, SplitProportions(*record.context.shares)
         if context.protocol in PROTOCOLS:
-            return PROTOCOLS[context.protocol](shares, self.seed)
-        folds = CrossValidation(shares, self.seed)
+            return PROTOCOLS[context.protocol](proportions, self.seed)
+        folds = CrossValidation(proportions, self.seed)
         if len(self.data.y) and self._digest(folds, context.repeat) == record.inputs.split:
             return folds
-        return Holdout(shares, self.seed)
+        return Holdout(proportions, self.seed)
 
     def _digest(self, protocol: Protocol, repeat: int) -> str:
         if (protocol, repeat) not in self._digests:
@@ -248,8 +248,8 @@ def _split(experiment: Experiment, repeat: int) -> Split:
     )
     if len(experiment.data.y) and not lacks_cohorts:  # a summary does not hold them
         return experiment.split(repeat)
-    shares, rows = experiment.protocol.shares, np.arange(experiment.data.shape[0])
-    ends = np.rint(len(rows) * np.cumsum([shares.train, shares.validation])).astype(int)
+    proportions, rows = experiment.protocol.proportions, np.arange(experiment.data.shape[0])
+    ends = np.rint(len(rows) * np.cumsum([proportions.train, proportions.validation])).astype(int)
     return Split(*np.split(rows, ends))  # only their sizes are known
 
 

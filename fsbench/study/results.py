@@ -9,7 +9,7 @@ import numpy as np
 from fsbench.core.errors import FsbenchError
 from fsbench.core.text import folded
 from fsbench.data.dataset import Dataset
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.protocols.base import Protocol
 from fsbench.protocols.splitting import Split
 from fsbench.store.records import Evaluation, Result, Selection
@@ -42,8 +42,8 @@ class Run:
         return self.title or (f"{self.method} ({self.variant})" if self.variant else self.method)
 
     @property
-    def shares(self) -> Shares:
-        return self.protocol.shares
+    def proportions(self) -> SplitProportions:
+        return self.protocol.proportions
 
     @property
     def names(self) -> dict[str, Any]:

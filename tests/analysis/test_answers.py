@@ -7,14 +7,14 @@ import pytest
 
 from fsbench.analysis.answers import Answers
 from fsbench.analysis.cells import Cell
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.protocols.splitting import make_split
 from fsbench.study.plan.panel_rules import Top
 from tests.helpers import target_of
 from tests.report.synthetic import dataset, evaluation, run
 
 DATA = dataset(class_sizes=(25, 25))
-SPLITS = [make_split(target_of(DATA.y), None, Shares(0.5), seed) for seed in range(20)]
+SPLITS = [make_split(target_of(DATA.y), None, SplitProportions(0.5), seed) for seed in range(20)]
 
 
 def equally_good_methods(rng, templates, shift):

@@ -6,20 +6,25 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from fsbench.analysis import ratings
-from fsbench.analysis.ratings import POINTS, Ratings, strengths, win_shares
+from fsbench.analysis.ratings import POINTS, Ratings, strengths, win_rates
 
 
 def games(skills, sets, seed=0):
     rng, everyone = np.random.default_rng(seed), np.ones(len(skills), bool)
     merits = np.array(skills)[:, None] + rng.normal(size=(sets, len(skills), 6))
-    return np.array([win_shares(each, everyone) for each in merits])
+    return np.array([win_rates(each, everyone) for each in merits])
 
 
 def test_a_tie_counts_half_and_a_failure_loses_and_an_absentee_does_not_play():
     merits = np.array([[1, 2], [1, 3], [np.nan, np.nan], [9, 9]])
-    shares = win_shares(merits, np.array([True, True, True, False]))
-    assert [shares[0, 1], shares[1, 0], shares[0, 2], shares[2, 0]] == [0.25, 0.75, 1, 0]
-    assert shares[3].sum() == shares[:, 3].sum() == 0
+    proportions = win_rates(merits, np.array([True, True, True, False]))
+    assert [proportions[0, 1], proportions[1, 0], proportions[0, 2], proportions[2, 0]] == [
+        0.25,
+        0.75,
+        1,
+        0,
+    ]
+    assert proportions[3].sum() == proportions[:, 3].sum() == 0
 
 
 def test_strengths_are_a_logistic_regression_on_the_pairs(monkeypatch):
@@ -35,9 +40,9 @@ def test_strengths_are_a_logistic_regression_on_the_pairs(monkeypatch):
 def test_with_two_selectors_the_error_is_that_of_a_mean_share_of_wins(monkeypatch):
     monkeypatch.setattr(ratings, "DRAWN_GAMES", 0)
     wins = games([0.4, 0], 200)
-    share, lead = wins[:, 0, 1].mean(), Ratings(wins).lead(0, 1)
-    assert lead.value == pytest.approx(400 * np.log10(share / (1 - share)))
-    by_the_delta_method = POINTS * stats.sem(wins[:, 0, 1]) / (share * (1 - share))
+    proportion, lead = wins[:, 0, 1].mean(), Ratings(wins).lead(0, 1)
+    assert lead.value == pytest.approx(400 * np.log10(proportion / (1 - proportion)))
+    by_the_delta_method = POINTS * stats.sem(wins[:, 0, 1]) / (proportion * (1 - proportion))
     assert lead.error == pytest.approx(by_the_delta_method, rel=0.01)
 
 

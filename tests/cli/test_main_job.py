@@ -115,13 +115,13 @@ def test_accuracy_stays_at_chance_on_wide_noise(cli, tmp_path, method):
 @pytest.mark.parametrize("options", ["--method anova", f"{SABCE} --tune --budget 2"])
 def test_test_rows_do_not_reach_the_selection(cli, tmp_path, options):
     from fsbench.core.seeds import derive_seed
-    from fsbench.data.split_proportions import Shares
+    from fsbench.data.split_proportions import SplitProportions
     from fsbench.protocols.splitting import make_split
 
     X, y = planted()
     X[::5, 3] = np.nan
     write_csv(tmp_path / "a.csv", X, y)
-    X[make_split(target_of(y), None, Shares(), derive_seed(0, 0, "split")).test] *= -50
+    X[make_split(target_of(y), None, SplitProportions(), derive_seed(0, 0, "split")).test] *= -50
     write_csv(tmp_path / "b.csv", X, y)
     command = f"select {options} --target group --repeats 1 --top 30 --format csv --jobs 1"
     assert cli(f"{command} --data a.csv").out == cli(f"{command} --data b.csv").out

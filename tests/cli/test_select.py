@@ -91,8 +91,8 @@ def test_a_front_lists_its_networks_and_each_gives_a_panel(cli):
     from fsbench import load
 
     scores = {int(row["index"]): float(row["score"]) for row in cli(f"{command} --region 2").rows}
-    share = sum(scores[j] for j in load("planted").informative) / sum(scores.values())
-    assert share == pytest.approx(float(rows[-1]["fs_score"]), rel=1e-4)
+    proportion = sum(scores[j] for j in load("planted").informative) / sum(scores.values())
+    assert proportion == pytest.approx(float(rows[-1]["fs_score"]), rel=1e-4)
     assert "0 to 2" in cli(f"{command} --region 3", 2).err
 
 

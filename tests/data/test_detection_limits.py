@@ -10,7 +10,7 @@ import pytest
 
 import fsbench
 from fsbench.data.undetected import is_undetected
-from fsbench.pipeline.preparation import Preparation
+from fsbench.pipeline.preprocessing import Preprocessing
 from fsbench.pipeline.rows import Rows
 
 NAMES = [f"p{j}" for j in range(12)]
@@ -38,7 +38,7 @@ def loaded(tmp_path, spelling, **options):
 
 
 def trained_on(data, rows, steps=()):
-    return Preparation.of(steps, data).fit(Rows.of(data).take(rows))
+    return Preprocessing.of(steps, data).fit(Rows.of(data).take(rows))
 
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -74,11 +74,11 @@ def test_the_low_value_comes_from_the_training_rows_alone(spelling, tmp_path):
 def test_allowed_zeros_stay_and_have_keys_of_their_own(steps, tmp_path):
     usual, allowed = loaded(tmp_path, "0"), loaded(tmp_path, "0", allow=0)
     assert (trained_on(allowed, np.arange(40), steps).apply(allowed.values) == allowed.X).all()
-    assert Preparation.of(steps, usual).stated() != Preparation.of(steps, allowed).stated()
+    assert Preprocessing.of(steps, usual).stated() != Preprocessing.of(steps, allowed).stated()
 
 
 def test_a_table_without_such_values_keeps_its_keys(tmp_path):
-    assert Preparation.of((), loaded(tmp_path, "")).stated() is None
+    assert Preprocessing.of((), loaded(tmp_path, "")).stated() is None
 
 
 def test_a_sample_with_nothing_detected_is_still_a_sample(tmp_path):

@@ -66,6 +66,16 @@ def test_forty_even_classes_are_classes(cli):
     )
 
 
+def test_a_consensus_of_near_copies_is_recognised_as_chosen_from_the_same_rows(cli):
+    X, y = planted(d=60, shift=0)
+    noise = 0.1 * np.random.default_rng(0).normal(size=(len(X), 300))
+    write_csv("copies.csv", np.tile(X, 5) + noise, y)
+    data = "--data copies.csv --target group --repeats 10 --jobs 1"
+    cli(f"select --method mrmr {data} --top 5 --export panel.csv")
+    run = cli(f"evaluate --features panel.csv {data} --classifier linear")
+    assert "mrmr chose 5 of these 5 features from the same rows" in run.err
+
+
 @pytest.mark.parametrize("export", ["panel.csv", "panel.npz", "panel.parquet"])
 def test_a_panel_chosen_from_the_same_rows_is_called_optimistic(cli, export):
     write_csv("noise.csv", *planted(d=300, shift=0))

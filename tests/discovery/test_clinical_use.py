@@ -89,8 +89,8 @@ def test_a_threshold_gives_new_samples_what_was_wanted_and_stated(cli, measure):
     }
     assert got[measure] == pytest.approx(0.95, abs=0.03)
     assert model.threshold == found["threshold"]
-    for name, share in got.items():
-        assert found[name]["ci_low"] < share < found[name]["ci_high"]
+    for name, proportion in got.items():
+        assert found[name]["ci_low"] < proportion < found[name]["ci_high"]
 
 
 @pytest.mark.parametrize(

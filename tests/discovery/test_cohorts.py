@@ -22,10 +22,10 @@ def three_cohorts(kind="classes", path="all.csv"):
     return write_cohort(path, X, y, study=NAMES[sites])
 
 
-def only_a_site_effect(shares=(0.15, 0.5, 0.85)):
+def only_a_site_effect(proportions=(0.15, 0.5, 0.85)):
     """Cases are commoner where the features are higher. g0 is constant within each site."""
     rng, sites = np.random.default_rng(0), np.arange(120) // 40
-    y = (np.arange(120) % 40 < 40 * np.array(shares)[sites]).astype(int)
+    y = (np.arange(120) % 40 < 40 * np.array(proportions)[sites]).astype(int)
     X = rng.normal(size=(120, 20)) + 2.0 * sites[:, None]
     X[:, 0] = 0.1 + 0.7 * sites
     return X, y, NAMES[sites]

@@ -18,7 +18,7 @@ from fsbench.model.file import model_text
 from fsbench.model.saving import file_of
 from fsbench.pipeline.fitted import fit_pipeline
 from fsbench.pipeline.predictors.linear import Linear
-from fsbench.pipeline.preparation import Preparation
+from fsbench.pipeline.preprocessing import Preprocessing
 from fsbench.pipeline.rows import Rows
 from fsbench.pipeline.steps.registry import STEPS
 from tests.estimators import estimator
@@ -33,7 +33,9 @@ PREDICT = "predict m.json --data new.csv --format csv"
 def fit(panel, steps=(), made=None, **options):
     data = fsbench.load("train.csv", **options)
     columns = [data.feature_names.index(name) for name in panel]
-    pipeline = fit_pipeline(data, Preparation.of(steps, data).fit(Rows.of(data)), columns, Linear())
+    pipeline = fit_pipeline(
+        data, Preprocessing.of(steps, data).fit(Rows.of(data)), columns, Linear()
+    )
     file = file_of(pipeline, data, dict.fromkeys(columns, ()), made or {})
     Path("m.json").write_text(model_text(file))
 

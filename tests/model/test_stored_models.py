@@ -72,9 +72,9 @@ def test_samples_may_be_columns_and_keep_their_names(cli, binary):
 
 def test_arrays_take_the_panels_columns_or_the_whole_tables(binary, tmp_path):
     (new, expected), model = binary, fsbench.load_model(tmp_path / "model.json")
-    shares = expected[[f"probability_{name}" for name in model.classes_]].to_numpy()
+    proportions = expected[[f"probability_{name}" for name in model.classes_]].to_numpy()
     for X in (new.to_numpy(), new[model.feature_names_in_].to_numpy(), scipy.sparse.csr_array(new)):
-        assert model.predict_proba(X) == pytest.approx(shares)
+        assert model.predict_proba(X) == pytest.approx(proportions)
     with pytest.raises(ValueError, match="X has 4 columns"):
         model.predict(np.zeros((1, 4)))
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from fsbench.core.seeds import derive_seed
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.protocols.splitting import make_split
 from fsbench.study.work import perform
 from tests.helpers import DRIVERS, KINDS, cohort_of, outcome_from, target_of, write_cohort
@@ -42,7 +42,7 @@ def test_splits_keep_the_outcomes_spread(kind):
     _, y = cohort_of(kind, n=100)
     strata = target_of(y).outcome.strata(y, None)
     for seed in range(5):
-        test = make_split(target_of(y), None, Shares(0.7), seed).test
+        test = make_split(target_of(y), None, SplitProportions(0.7), seed).test
         assert np.abs(np.bincount(strata[test]) - 0.3 * np.bincount(strata)).max() <= 1
 
 
@@ -107,7 +107,9 @@ def test_test_rows_change_neither_the_prepared_training_rows_nor_the_panel(cli, 
     for _ in range(2):
         data = write_cohort("c.csv", X, y) + " --groups none"  # the test rows become copies
         panels.append(cli(f"select --method anova {data} --prepare {step} --repeats 1 {CHEAP}").out)
-        X[make_split(target_of(y), None, Shares(), derive_seed(0, 0, "split")).test] = 1000.5
+        X[make_split(target_of(y), None, SplitProportions(), derive_seed(0, 0, "split")).test] = (
+            1000.5
+        )
     np.testing.assert_array_equal(*seen)
     assert panels[0] == panels[1]
 

@@ -10,7 +10,7 @@ from fsbench import load
 from fsbench.core.errors import InputError
 from fsbench.data.dataset import Dataset
 from fsbench.outcomes.target import Target
-from fsbench.pipeline.preparation import Preparation
+from fsbench.pipeline.preprocessing import Preprocessing
 from fsbench.pipeline.rows import Rows
 from fsbench.pipeline.steps.registry import restored_step
 
@@ -38,7 +38,7 @@ BESIDE = {
 
 
 def fitted(X, *steps, target=None):
-    return Preparation(steps or ("auto",)).fit(Rows(X, target or Target.unknown()))
+    return Preprocessing(steps or ("auto",)).fit(Rows(X, target or Target.unknown()))
 
 
 def named(X):
@@ -47,13 +47,13 @@ def named(X):
 
 def key(X, *steps):
     data = Dataset("made", X, Target.unknown(), [f"g{at}" for at in range(X.shape[1])])
-    return Preparation.of(steps, data).stated()
+    return Preprocessing.of(steps, data).stated()
 
 
 @pytest.mark.parametrize("shares", [FRACTIONS, 100 * FRACTIONS, 7 * COUNTS])
-def test_counts_fractions_and_per_cents_are_prepared_alike(shares):
-    assert named(shares) == named(COUNTS) == ("prevalence=0.1", "clr")
-    np.testing.assert_allclose(fitted(shares).apply(shares), fitted(COUNTS).apply(COUNTS))
+def test_counts_fractions_and_per_cents_are_prepared_alike(proportions):
+    assert named(proportions) == named(COUNTS) == ("prevalence=0.1", "clr")
+    np.testing.assert_allclose(fitted(proportions).apply(proportions), fitted(COUNTS).apply(COUNTS))
 
 
 @pytest.mark.parametrize("case", BESIDE)

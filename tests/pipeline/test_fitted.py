@@ -15,7 +15,7 @@ from fsbench.model.saved import SavedModel
 from fsbench.model.saving import file_of
 from fsbench.pipeline.fitted import fit_pipeline
 from fsbench.pipeline.predictors.linear import Linear
-from fsbench.pipeline.preparation import Preparation
+from fsbench.pipeline.preprocessing import Preprocessing
 from fsbench.pipeline.rows import Rows
 from fsbench.pipeline.steps.registry import parse_steps
 from fsbench.store.files import Store
@@ -38,7 +38,7 @@ def test_a_folds_predictions_are_those_of_its_pipeline_once_saved_and_read(kind,
     assert len(records) == 2
     for fold in (record.result for record in records):
         train = data.on_rows(np.setdiff1d(np.arange(60), fold.rows))
-        fitted_steps = Preparation(parse_steps([steps])).fit(Rows.of(train))
+        fitted_steps = Preprocessing(parse_steps([steps])).fit(Rows.of(train))
         pipeline = fit_pipeline(train, fitted_steps, fold.columns, Linear())
         file = file_of(pipeline, train, dict.fromkeys(fold.columns.tolist(), ()), {})
         (home / "fold.json").write_text(model_text(file))

@@ -23,7 +23,7 @@ def by_formula(steps, X, row, column):
     for step in steps:
         form, definitions = step.formula(form.format, "", "over all", column)
         for name, kind, term in re.findall(r"(\w+) = the (sum|mean) of (.*) over all", definitions):
-            values = X[row, step.profile_shares(X) > 0]
+            values = X[row, step.relative_abundances(X) > 0]
             terms = [eval(term.replace("the value", str(value)), names) for value in values]
             names[name] = sum(terms) / (len(terms) if kind == "mean" else 1)
     return eval(form.format(X[row, column]), names)

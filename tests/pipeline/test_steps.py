@@ -5,7 +5,7 @@ from scipy.stats import gmean
 
 from fsbench.core.errors import InputError
 from fsbench.outcomes.target import Target
-from fsbench.pipeline.preparation import Preparation
+from fsbench.pipeline.preprocessing import Preprocessing
 from fsbench.pipeline.rows import Rows
 from fsbench.pipeline.steps.registry import parse_steps, restored_step
 
@@ -15,12 +15,12 @@ TRAIN = COUNTS[:30]
 
 
 def prepared(*steps, X=COUNTS):
-    return Preparation(steps).fit(Rows(X[:30], Target.unknown())).apply(X)
+    return Preprocessing(steps).fit(Rows(X[:30], Target.unknown())).apply(X)
 
 
 def log_ratios(is_kept):
-    shares = COUNTS[:, is_kept] / COUNTS[:, is_kept].sum(axis=1, keepdims=True)
-    floored = shares + np.percentile(shares[:30][shares[:30] > 0], 5)
+    proportions = COUNTS[:, is_kept] / COUNTS[:, is_kept].sum(axis=1, keepdims=True)
+    floored = proportions + np.percentile(proportions[:30][proportions[:30] > 0], 5)
     expected = np.zeros_like(COUNTS)
     expected[:, is_kept] = np.log(floored / gmean(floored, axis=1, keepdims=True))
     return expected
@@ -68,7 +68,7 @@ def test_auto_keeps_a_sparse_table_sparse():
 def test_auto_goes_by_what_each_block_is():
     blocks = [COUNTS, RNG.lognormal(5, 2, (40, 80)), RNG.normal(8, 1, (40, 80)), COUNTS.clip(0, 2)]
     recipes = (
-        Preparation(("auto",), (80,) * 4).fit(Rows(np.hstack(blocks), Target.unknown())).blocks
+        Preprocessing(("auto",), (80,) * 4).fit(Rows(np.hstack(blocks), Target.unknown())).blocks
     )
     assert [recipe.named for recipe in recipes] == [("prevalence=0.1", "clr"), ("log",), (), ()]
 

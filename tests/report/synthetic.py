@@ -7,7 +7,7 @@ from fsbench.core.errors import RunError
 from fsbench.core.ranking import order_features
 from fsbench.core.seeds import generator
 from fsbench.data.dataset import Dataset
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.outcomes.classes import METRICS
 from fsbench.outcomes.target import Target
 from fsbench.papers.pages import main_part
@@ -35,7 +35,7 @@ def dataset(name="toy", class_sizes=(20, 20), d=60, **fields):
     X = rng.normal(size=(len(y), d)) + rng.normal(size=(len(class_sizes), d))[y]
     defaults = {
         "feature_names": [f"gene_{j}" for j in range(d)],
-        "shares": Shares(0.5),
+        "shares": SplitProportions(0.5),
     }
     class_names = fields.pop("class_names", [f"class {c}" for c in range(len(class_sizes))])
     return Dataset(name, X, Target.of_classes(y, class_names), **(defaults | fields))
@@ -75,7 +75,7 @@ def run(data, method, accuracy, classifiers=("ann",), variant="", failure=None, 
         variant,
         {},
         f"The authors of {method}, 2020",
-        Holdout(data.shares, 0),
+        Holdout(data.proportions, 0),
         [Split(rows[::2], rows[:0], rows[1::2])] * repeats,
         rules,
         deciding_metric(data, None),

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from fsbench.core.errors import InputError, unknown
 from fsbench.core.text import folded
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 
 FORMULA, DECOYS = "formula", "decoys"
 FEWEST_ROWS = 10
@@ -67,7 +67,7 @@ class CatalogueEntry:
     layout: Mapping[str, Any] = field(default_factory=dict)  # data options that join its files
     roles: Mapping[str, Any] = field(default_factory=dict)  # those that a user may replace
     pooling: Pooling | None = None
-    shares: Shares = field(default_factory=Shares)
+    proportions: SplitProportions = field(default_factory=SplitProportions)
     params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     draw: int = 0  # a formula gives other rows, and other true columns, in each draw
     has_decoys: bool = False
@@ -172,7 +172,7 @@ def _listed_entry(name: str) -> CatalogueEntry:
         layout=keys.get("layout", {}),
         roles=keys.get("roles", {}),
         pooling=Pooling(**keys["pooling"]) if "pooling" in keys else None,
-        shares=Shares(**keys.get("shares", {})),
+        proportions=SplitProportions(**keys.get("shares", {})),
         params=keys.get("params", {}),
     )
 

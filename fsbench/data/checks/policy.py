@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from fsbench.data.checks.table import Table
 from fsbench.data.dataset import Dataset
 from fsbench.data.raw_table import numbered_names
 from fsbench.data.summary import DatasetSummary
+
+_cautions = WeakKeyDictionary[Dataset, list[Finding]]()  # finding them reads the whole table
 
 
 class Refusal(InputError):
@@ -52,11 +55,12 @@ def findings_in(data: Dataset, *, is_by_accuracy: bool = True) -> list[Finding]:
     """Return what was found when the data set was read, and the cautions about it as a whole."""
     if isinstance(data, DatasetSummary) or not len(data.y):
         return []
-    table = Table(data)
-    cautions = [each for check in ON_STUDYING for each in _unless_allowed(check.find(table), data)]
-    return [
-        each for each in (*data.findings, *cautions) if is_by_accuracy or each.kind != IMBALANCE
-    ]
+    if data not in _cautions:
+        table = Table(data)
+        found = (each for check in ON_STUDYING for each in check.find(table))
+        _cautions[data] = _unless_allowed(found, data)
+    findings = (*data.findings, *_cautions[data])
+    return [each for each in findings if is_by_accuracy or each.kind != IMBALANCE]
 
 
 def warn_of_cautions(data: Dataset, findings: Iterable[Finding]) -> None:

@@ -161,7 +161,7 @@ def _calibration(found: DiscoveryResult, predicted: Predicted) -> Iterator[Block
     after = dict(calibration_of(model, data, predicted.scores, np.concatenate(predicted.rows)))
     if SLOPE not in before or np.isnan(before[SLOPE].value):
         return
-    scores, factor = data.outcome.words.sums, procedure.calibration.slope
+    scores, factor = data.outcome.words.linear_predictor, procedure.calibration.slope
     text = f"Out of fold, the calibration slope was {_stated(before[SLOPE])}, where 1 is ideal"
     if round(factor, 2) != 1:
         text += (

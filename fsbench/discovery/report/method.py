@@ -132,12 +132,12 @@ def _calibration(found: DiscoveryResult) -> list[str]:
             f"{calibration.slope:.2g}, which fitted the out-of-fold predictions best and changes "
             "no sample's rank"
         )
-    if calibration.shares is not None:
+    if calibration.proportions is not None:
         clauses.append("assume classes as common as in these samples")
     elif found.procedure.predictor.balanced and words.if_balanced:
         clauses.append(words.if_balanced)
     if clauses:
-        sentences.append(f"Its {words.sums} {', and '.join(clauses)}")
+        sentences.append(f"Its {words.linear_predictor} {', and '.join(clauses)}")
     if wanted := wanted_of(found.procedure.candidates.options):
         sentences.append(
             f"Its threshold of {pipeline.threshold:.3g} was set on the out-of-fold predictions, "

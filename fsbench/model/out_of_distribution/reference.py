@@ -13,7 +13,7 @@ from fsbench.model.file import BlockReference
 from fsbench.model.out_of_distribution.statistics import summarise
 from fsbench.model.privacy import rounded_up, singles_out
 from fsbench.numerics.scaling import Scaler
-from fsbench.pipeline.preparation import BlockSteps
+from fsbench.pipeline.preprocessing import BlockSteps
 
 MOST_CONTROLS, FEWEST_CONTROLS = 100, 10
 MOST_ROWS = 2000  # that are described
@@ -67,9 +67,9 @@ def usual_means(panel: np.ndarray, scaler: Scaler, weights: np.ndarray) -> np.nd
     stand for a batch with one outcome."""
     size = panel.shape[1]
     filled = np.where(np.isnan(panel), scaler.mean[:size], panel)
-    sums = (filled - scaler.mean[:size]) / scaler.deviation[:size] @ weights[:size]
+    eta = (filled - scaler.mean[:size]) / scaler.deviation[:size] @ weights[:size]
     count = max(round(EXTREME_PROPORTION * len(panel)), FEWEST_EXTREME)
-    orders = np.argsort(sums, axis=0).T
+    orders = np.argsort(eta, axis=0).T
     return range_of_means(filled, [*orders[:, :count], *orders[:, -count:]])
 
 
@@ -105,5 +105,5 @@ def _control_features(
 def _abundance(X: Matrix) -> list[float]:
     sizes = with_entries(X, np.abs(np.nan_to_num(entries(X))))
     totals = sizes.sum(axis=1, dtype=np.float64)
-    shares = (1 / np.where(totals > 0, totals, 1)) @ sizes
-    return [float(f"{share:.3g}") for share in shares / shares.sum()]
+    proportions = (1 / np.where(totals > 0, totals, 1)) @ sizes
+    return [float(f"{proportion:.3g}") for proportion in proportions / proportions.sum()]

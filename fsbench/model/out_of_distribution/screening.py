@@ -14,7 +14,7 @@ from fsbench.model.file import FeatureSummary, Input, StoredBlock
 from fsbench.model.new_samples import MOST_PROFILE_MISSING, NewSamples
 from fsbench.model.out_of_distribution.reference import FEWEST_CONTROLS, missing_proportion
 from fsbench.model.out_of_distribution.statistics import departures, is_assay, only_zeros
-from fsbench.pipeline.preparation import BlockSteps
+from fsbench.pipeline.preprocessing import BlockSteps
 from fsbench.pipeline.steps.registry import restored_step
 
 MOST_PANEL_MISSING = 0.5

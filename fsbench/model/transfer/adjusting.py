@@ -82,9 +82,9 @@ def level_and_slope(target: Target, scores: np.ndarray) -> tuple[float, list[flo
     """Return the slope and the offsets, for `rescaled`, with which these scores fit best."""
     outcome = target.outcome
     y, mean, unit = outcome.standardised(target.values)
-    sums = outcome.sums(scores)
-    middle = sums.mean(axis=0)
-    centred = (sums - middle) / unit
+    eta = outcome.linear_predictor(scores)
+    middle = eta.mean(axis=0)
+    centred = (eta - middle) / unit
     if not outcome.has_common_scale and (plain := outcome.likelihood(target)):  # it has no level
         fit = regress(*plain, centred, offset=centred[:, 0], penalties=SLOPE_DEVIATION**-2)
         slope = max(1 + float(np.nan_to_num(fit.weights[0])), SMALLEST_SLOPE)

@@ -46,7 +46,7 @@ class Guess(Model):
 
     @classmethod
     def of(cls, target: Target) -> Self:
-        return cls(target.outcome.guess(target.values)[0])
+        return cls(target.outcome.chance_prediction(target.values)[0])
 
     def scores(self, X: Matrix) -> np.ndarray:
         return np.tile(self.usual, (1, X.shape[0], 1))

@@ -30,12 +30,12 @@ class LinearModel(Model):
 
     precision = np.float64
 
-    def sums(self, X: Matrix) -> np.ndarray:
+    def linear_predictor(self, X: Matrix) -> np.ndarray:
         inside = X if self.limits is None else X.clip(*self.limits)
         return inside @ self.weights + self.intercept
 
     def scores(self, X: Matrix) -> np.ndarray:
-        return self.outcome.link(self.sums(X))[None]
+        return self.outcome.link(self.linear_predictor(X))[None]
 
 
 @dataclass(frozen=True)

@@ -33,8 +33,8 @@ class LinearWithinSites(Linear):
         level = self._level(rows.X @ weights, rows.target)
         return replace(model, weights=weights, intercept=level, limits=model.limits[:, :inputs])
 
-    def _level(self, sums: np.ndarray, target: Target) -> np.ndarray:
-        """Return the intercepts with which these sums fit the outcome best."""
+    def _level(self, eta: np.ndarray, target: Target) -> np.ndarray:
+        """Return the intercepts with which this linear predictor fits the outcome best."""
         from scipy.optimize import minimize
 
         outcome = target.outcome
@@ -42,7 +42,7 @@ class LinearWithinSites(Linear):
         row_weights = outcome.balancing_weights(y) if self.balanced else np.ones(len(y))
 
         def objective(level: np.ndarray) -> tuple[float, np.ndarray]:
-            losses, slopes = outcome.loss(y, sums / unit + level)
+            losses, slopes = outcome.loss(y, eta / unit + level)
             return row_weights @ losses, row_weights @ slopes
 
         found = minimize(objective, np.zeros(target.n_outputs), jac=True, method="L-BFGS-B")

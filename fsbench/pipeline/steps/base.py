@@ -89,7 +89,7 @@ class Step:
         """Write the formula of a column that is not spared."""
         return StepFormula(value("{}"))
 
-    def profile_shares(self, X: Matrix) -> np.ndarray:
+    def relative_abundances(self, X: Matrix) -> np.ndarray:
         """Return how much each column matters to a step that needs whole rows. They sum to 1."""
         return np.full(X.shape[1], 1 / X.shape[1])
 

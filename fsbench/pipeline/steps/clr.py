@@ -52,7 +52,7 @@ class CentredLogRatios(Step):
             return _centred(np.log(X + FORMAT_1_PSEUDOCOUNT))
         result, is_kept = np.zeros_like(X), ~among_columns(X, self.dropped)
         for block, prepared in zip(row_blocks(X), row_blocks(result), strict=True):
-            prepared[:, is_kept] = _centred(np.log(_shares(block[:, is_kept]) + self.floor))
+            prepared[:, is_kept] = _centred(np.log(_proportions(block[:, is_kept]) + self.floor))
         return result
 
     def arithmetic(
@@ -70,19 +70,19 @@ class CentredLogRatios(Step):
             lines.insert(0, f"total{suffix} = the sum of {value('the value')} {among}")
         return StepFormula(f"({logged('{}')} - centre{suffix})", "\n".join(lines))
 
-    def profile_shares(self, X: Matrix) -> np.ndarray:
+    def relative_abundances(self, X: Matrix) -> np.ndarray:
         """A feature matters by its part in the centre or in the total, whichever is larger."""
         is_kept = ~among_columns(X, self.dropped)
-        shares = np.zeros(X.shape[1])
-        in_total = np.nan_to_num(_shares(_dense(X)[:, is_kept])).mean(axis=0)
-        shares[is_kept] = np.maximum(in_total, 1 / max(is_kept.sum(), 1))
-        return shares / shares.sum()
+        proportions = np.zeros(X.shape[1])
+        in_total = np.nan_to_num(_proportions(_dense(X)[:, is_kept])).mean(axis=0)
+        proportions[is_kept] = np.maximum(in_total, 1 / max(is_kept.sum(), 1))
+        return proportions / proportions.sum()
 
 
 def floor_of(X: np.ndarray, is_kept: np.ndarray) -> float:
     """Return a low quantile of the non-zero relative abundances among the kept columns."""
-    blocks = (_shares(block[:, is_kept]) for block in row_blocks(X))
-    seen = np.concatenate([shares[shares > 0] for shares in blocks])
+    blocks = (_proportions(block[:, is_kept]) for block in row_blocks(X))
+    seen = np.concatenate([proportions[proportions > 0] for proportions in blocks])
     return float(np.quantile(seen, FLOOR_QUANTILE)) if len(seen) else 1.0
 
 
@@ -90,7 +90,7 @@ def _dense(X: Matrix) -> np.ndarray:
     return dense(X, "clr, which fills in every zero,", "Use cpm.")
 
 
-def _shares(X: np.ndarray) -> np.ndarray:
+def _proportions(X: np.ndarray) -> np.ndarray:
     totals = np.nansum(X, axis=1, keepdims=True, dtype=np.float64)
     return X / np.where(totals > 0, totals, 1)
 

@@ -34,7 +34,7 @@ class CountsPerMillion(Step):
             f"total{suffix} = the sum of {value('the value')} {among}",
         )
 
-    def profile_shares(self, X: Matrix) -> np.ndarray:
+    def relative_abundances(self, X: Matrix) -> np.ndarray:
         totals = _without_gaps(zeroed(X, self.spared)).sum(axis=0, dtype=np.float64)
         return totals / totals.sum()
 

@@ -72,7 +72,7 @@ def _protocol(outline: Outline, runs: Sequence[Run], design: str) -> str:
     sentences = [
         f"Feature selection was evaluated with fsbench on {listing(r.data.name for r in runs)}.",
         *_splitting(outline),
-        *(preparation_sentence(steps) for steps in {tuple(run.steps) for run in runs} if steps),
+        *(preprocessing_sentence(steps) for steps in {tuple(run.steps) for run in runs} if steps),
     ]
     if design:
         sentences.append(design)
@@ -103,7 +103,7 @@ def _splitting(outline: Outline) -> Iterator[str]:
         yield text
 
 
-def preparation_sentence(steps: Sequence[str]) -> str:
+def preprocessing_sentence(steps: Sequence[str]) -> str:
     return (
         f"Values were preprocessed by {', and then '.join(map(step_phrase, steps))}, fitted on "
         "training rows only."

@@ -18,7 +18,7 @@ from fsbench.analysis.outline import Outline, distinct
 from fsbench.core.errors import InputError, unknown, warn
 from fsbench.core.files import protect
 from fsbench.core.grouping import grouped, partition
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.data.summary import AbsentValues
 from fsbench.outcomes.registry import METRIC_NAMED
 from fsbench.outcomes.target import Target
@@ -277,10 +277,10 @@ def _run(data: DescribedData, cells: Mapping[PanelRule, Mapping[str, Repeats]]) 
     splits = [
         SavedSplit(NO_ROWS, NO_ROWS, np.arange(r.context.test_rows), r.split_id) for r in repeats
     ]
-    shares = Shares(*context.shares)
-    protocol: Protocol = OneSplit(shares, context.seed, splits[0])
+    proportions = SplitProportions(*context.shares)
+    protocol: Protocol = OneSplit(proportions, context.seed, splits[0])
     if context.protocol in PROTOCOLS:
-        protocol = PROTOCOLS[context.protocol](shares, context.seed)
+        protocol = PROTOCOLS[context.protocol](proportions, context.seed)
     return Run(
         data,
         context.method,

@@ -125,7 +125,7 @@ def _of_cell(outline: Outline, cell: Cell) -> dict[str, Any]:
         "covariates": data.covariate_names,
         "informative": None if data.informative is None else data.informative.tolist(),
         "protocol": run.protocol.name,
-        "shares": (run.shares.train, run.shares.validation),
+        "shares": (run.proportions.train, run.proportions.validation),
         "seed": run.protocol.seed,
         **{name: getattr(run, name) for name in ("method", "variant", "title", "params")},
         **{name: getattr(run, name) for name in ("citation", "shortcuts", "steps")},

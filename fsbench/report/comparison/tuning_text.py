@@ -37,7 +37,7 @@ def tuning_sentences(cells: Sequence[Cell]) -> Iterator[str]:
     """Yield the sentences of the methods on tuning, if anything was tuned."""
     tuned = [(cell, each) for cell in cells for each in tunings(cell)]
     for judge, same in grouped(tuned, lambda pair: pair[1]["judge"]).items():
-        has_validation = {bool(cell.run.shares.validation) for cell, _ in same}
+        has_validation = {bool(cell.run.proportions.validation) for cell, _ in same}
         ways = {True: "on its validation rows", False: "by cross-validation on its training rows"}
         yield (
             f"The hyperparameters of {listing(cell.label for cell, _ in same)} were tuned within "

@@ -16,7 +16,7 @@ from fsbench.core.matrices import dense
 from fsbench.data.dataset import Dataset
 from fsbench.numerics.scaling import standardised
 from fsbench.outcomes.registry import SURVIVAL
-from fsbench.pipeline.preparation import Preparation
+from fsbench.pipeline.preprocessing import Preprocessing
 from fsbench.report.figures.accuracy import featured_title
 from fsbench.report.figures.style import INK, article_width, label_inches, short
 
@@ -44,8 +44,8 @@ def class_means(data: Dataset, X: np.ndarray) -> np.ndarray:
 def panel_map(leader: Cell, cells: Sequence[Cell]) -> Figure:
     data = leader.run.data
     panel = leader.consensus[0][:MOST_FEATURES]
-    shares = np.transpose([cell.consensus[1][panel] for cell in cells])
-    steps = Preparation(tuple(leader.run.steps), tuple(data.blocks.values()))
+    proportions = np.transpose([cell.consensus[1][panel] for cell in cells])
+    steps = Preprocessing(tuple(leader.run.steps), tuple(data.blocks.values()))
     X = dense(steps.prepared(data, np.sort(panel)))
     means = class_means(data, X[:, panel.argsort().argsort()])
     highest = means.argmax(axis=1)
@@ -65,7 +65,7 @@ def panel_map(leader: Cell, cells: Sequence[Cell]) -> Figure:
     )
     left, right = figure.subplots(1, 2, width_ratios=widths)
     limit = max(float(np.abs(means).max()), 0.1)
-    chosen = heat_map(left, 100 * shares, "Blues", 0, 100)
+    chosen = heat_map(left, 100 * proportions, "Blues", 0, 100)
     levels = heat_map(right, means[:, classes], "RdBu_r", -limit, limit)
     for axes, image, title in (
         (left, chosen, "Chosen in % of repeats"),

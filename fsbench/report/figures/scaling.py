@@ -50,9 +50,9 @@ def recovery_by_size(
         points = [(x, c) for x, name in each.sets.items() for c in outline.featured_cells(name)]
         for label, same in grouped(points, lambda point: point[1].label).items():
             x, cells = zip(*same, strict=True)
-            shares = [100 * cell.true_found / cell.true_features for cell in cells]
+            proportions = [100 * cell.true_found / cell.true_features for cell in cells]
             seconds = [max(cell.seconds, SHORTEST_SECONDS) for cell in cells]
-            recovery.plot(x, shares, lw=1.2, **styles[label].line)
+            recovery.plot(x, proportions, lw=1.2, **styles[label].line)
             time.plot(x, seconds, lw=1.2, **styles[label].line)
         recovery.set(ylabel=f"True features in the top {cells[0].size:g} (%)", ylim=(-4, 104))
         time.set(ylabel="Seconds for one fit", yscale="log")

@@ -41,8 +41,8 @@ class Front:
         if informative is None:
             return np.full(len(self.region), np.nan)
         total = self.importances.sum(axis=1, dtype=np.float64)
-        share = self.importances[:, informative].sum(axis=1, dtype=np.float64)
-        return np.divide(share, total, out=np.zeros_like(total), where=total > 0)
+        proportion = self.importances[:, informative].sum(axis=1, dtype=np.float64)
+        return np.divide(proportion, total, out=np.zeros_like(total), where=total > 0)
 
 
 def as_details(columns: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

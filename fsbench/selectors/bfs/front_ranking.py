@@ -112,7 +112,9 @@ def rank_front(
     outcome, regions = problem.outcome, np.arange(len(networks))
     metric = outcome.metrics[0].name
     hits = outcome.as_counts(np.nan_to_num(metrics[metric]), len(y))  # so that halfway is exact
-    chance = outcome.as_counts(np.nan_to_num(outcome.score(metric, y, outcome.guess(y))), len(y))
+    chance = outcome.as_counts(
+        np.nan_to_num(outcome.score(metric, y, outcome.chance_prediction(y))), len(y)
+    )
     is_chosen = regions == np.lexsort((objectives[:, 1], -s_scores, -hits))[0]
     is_good = 2 * hits >= chance + hits.max()
     pooled = importances[is_chosen | (is_good & pool)].astype(np.float64)

@@ -18,7 +18,7 @@ from fsbench.selectors.bfs.network import SparseNetworks
 from fsbench.selectors.problem import Problem, Ranking
 from fsbench.selectors.stacked import StackedSelector
 
-VALIDATION_SHARE = 0.2
+VALIDATION_PROPORTION = 0.2
 LEAST_TRAVEL = 0.05  # about the size of a weight at the start
 
 
@@ -64,7 +64,7 @@ class FrontSelector(StackedSelector):
         return 4 * (8 * weights + 2 * n * (d + sum(self.hidden) + self.epochs))
 
     def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
-        return super()._rank_all([each.with_validation(VALIDATION_SHARE) for each in problems])
+        return super()._rank_all([each.with_validation(VALIDATION_PROPORTION) for each in problems])
 
     def _rank_alike(self, problems: Sequence[Problem]) -> list[Ranking]:
         size, R, device = self._model_bytes(*problems[0].shape), self.regions, self._device

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from fsbench.core.parameters import NonNegative, Share
+from fsbench.core.parameters import NonNegative, Proportion
 from fsbench.engine.loop import Batches
 from fsbench.selectors.bfs.descent import descend
 from fsbench.selectors.bfs.dual import (
@@ -45,7 +45,7 @@ class BFS(FrontSelector):
     `details_` holds the front, and `predict` uses the network that did best on validation rows.
     """
 
-    init_share: Share = 0.2
+    init_share: Proportion = 0.2
     normalise: Literal["start", "paper", "released"] = "start"
     margin: NonNegative = 0.0
     solver: Solver = "closed"

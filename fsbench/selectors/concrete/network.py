@@ -18,7 +18,7 @@ from fsbench.engine.loop import Noise
 from fsbench.engine.optimisers import rmsprop
 from fsbench.engine.stack import Stack
 
-SMALLEST_SHARE = 1e-7
+SMALLEST_PROBABILITY = 1e-7
 
 
 class Weights:
@@ -71,21 +71,21 @@ class SharedOutWeights(PredictedWeights):
 
     def __init__(self, V: Tensor, E: Tensor) -> None:
         super().__init__(V, E)
-        self.shares = torch.zeros_like(self.values)
+        self.probabilities = torch.zeros_like(self.values)
 
     def matrix(self) -> Tensor:
         sums = super().matrix()
-        torch.softmax(sums, dim=1, out=self.shares)
-        # The largest share gives the log-sum-exp without a logarithm of every entry.
-        total = sums.amax(dim=1, keepdim=True) - self.shares.amax(dim=1, keepdim=True).log_()
-        return sums.sub_(total).clamp_(min=math.log(SMALLEST_SHARE))
+        torch.softmax(sums, dim=1, out=self.probabilities)
+        # The largest probability gives the log-sum-exp without a logarithm of every entry.
+        total = sums.amax(dim=1, keepdim=True) - self.probabilities.amax(dim=1, keepdim=True).log_()
+        return sums.sub_(total).clamp_(min=math.log(SMALLEST_PROBABILITY))
 
     def backward(self) -> None:
         delta = self.delta
         torch.ops.aten.threshold_backward.grad_input(
-            delta, self.shares, SMALLEST_SHARE, grad_input=delta
+            delta, self.probabilities, SMALLEST_PROBABILITY, grad_input=delta
         )
-        delta.addcmul_(self.shares, delta.sum(dim=1, keepdim=True), value=-1)
+        delta.addcmul_(self.probabilities, delta.sum(dim=1, keepdim=True), value=-1)
         super().backward()
 
 

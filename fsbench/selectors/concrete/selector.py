@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from fsbench.core.errors import warn
-from fsbench.core.parameters import Count, NonNegative, Positive, Share
+from fsbench.core.parameters import Count, NonNegative, Positive, Proportion
 from fsbench.core.seeds import generator
 from fsbench.engine.loop import Batches, Curve, Epochs, Schedule, require_finite
 from fsbench.engine.stack import Stack
@@ -32,7 +32,7 @@ class ConcreteSelector(StackedSelector):
     """
 
     width: Count = 16
-    dropout: Share = 0.2
+    dropout: Proportion = 0.2
     reconstruction: NonNegative = 1.0
     learning_rate: Positive = 0.003
     slot_learning_rate: Positive = 0.1

@@ -48,12 +48,12 @@ class DeepLassoNetwork:
         deltas = self._deltas(outputs, Y)
         pull, squares = self._input_gradient(deltas[0])
         norms = squares.add_(SMOOTHING).sqrt_()
-        shares = self.penalty / norms  # V = G · shares
-        rates = [product(deltas[0], product(W.mT, W * shares))]
+        scales = self.penalty / norms  # V = G · scales
+        rates = [product(deltas[0], product(W.mT, W * scales))]
         for weight, values in zip(mlp.weights[1:], mlp.values[1:-1], strict=True):
             rates.append(product(activation_backward(rates[-1], values, "relu"), weight))
         mlp.backward(self._curvature(outputs, Y, rates[-1]).addcmul_(deltas[-1], 1 - self.penalty))
-        mlp.weight_grads[0].addcmul_(pull, shares)
+        mlp.weight_grads[0].addcmul_(pull, scales)
         for grad, rate, delta in zip(mlp.weight_grads[1:], rates[:-1], deltas[1:], strict=True):
             grad.add_(product(rate.mT, delta))
         return torch.lerp(self.head.loss(outputs, Y), norms.sum(dim=(1, 2)), self.penalty[:, 0, 0])

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from torch import Tensor
 
-from fsbench.core.parameters import Count, NonNegative, Positive, Share, Widths
+from fsbench.core.parameters import Count, NonNegative, Positive, Proportion, Widths
 from fsbench.engine.loop import Batches, Curve, Epochs, require_finite
 from fsbench.engine.stack import Stack
 from fsbench.engine.stopping import GPU_EPOCHS_BETWEEN_CHECKS, run_until_stopped
@@ -14,7 +14,7 @@ from fsbench.selectors.networks.early_stopping import BestEpoch
 from fsbench.selectors.problem import Problem, Ranking
 from fsbench.selectors.stacked import StackedSelector, held_out
 
-SHARE_HELD_OUT = 0.2
+PROPORTION_HELD_OUT = 0.2
 
 
 class DeepLasso(StackedSelector):
@@ -30,7 +30,7 @@ class DeepLasso(StackedSelector):
     """
 
     hidden: Widths = (100, 100)
-    penalty: Share = 0.2
+    penalty: Proportion = 0.2
     learning_rate: Positive = 0.001
     weight_decay: NonNegative = 0.0002
     epochs: Count = 200
@@ -53,7 +53,9 @@ class DeepLasso(StackedSelector):
         return 4 * (7 * d * self.hidden[0] + (n + rows) * d + 4 * n * sum(self.hidden)) + 1e6
 
     def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
-        return super()._rank_all([problem.with_validation(SHARE_HELD_OUT) for problem in problems])
+        return super()._rank_all(
+            [problem.with_validation(PROPORTION_HELD_OUT) for problem in problems]
+        )
 
     def _rank_stack(self, stack: Stack, problems: Sequence[Problem]) -> list[Ranking]:
         penalty = self._per_model("penalty", stack, problems)

@@ -19,7 +19,7 @@ from fsbench.selectors.lassonet.network import SkipNetwork
 from fsbench.selectors.problem import Problem, Ranking
 from fsbench.selectors.stacked import StackedSelector, held_out
 
-FEWEST_ROWS_TO_HOLD_OUT, SHARE_HELD_OUT = 500, 0.1
+FEWEST_ROWS_TO_HOLD_OUT, PROPORTION_HELD_OUT = 500, 0.1
 SHUFFLES_KEPT = 256  # a path has no set length, so its batches go round
 START_MARGIN = 0.1
 LEAST_PROGRESS = 0.99
@@ -166,7 +166,7 @@ class LassoNet(StackedSelector):
 
 def _with_rows_to_stop_on(problem: Problem) -> Problem:
     has_enough = len(problem.y) >= FEWEST_ROWS_TO_HOLD_OUT
-    return problem.with_validation(SHARE_HELD_OUT) if has_enough else problem
+    return problem.with_validation(PROPORTION_HELD_OUT) if has_enough else problem
 
 
 def _loss(net: SkipNetwork, held: tuple[Tensor, Tensor]) -> Tensor:

@@ -9,7 +9,7 @@ from fsbench.outcomes.target import Target
 
 MOST_ITERATIONS = 500
 MOST_ROUNDS = 10
-SLACK = 0.9  # a column joins the working set once its gradient is this share of the penalty
+SLACK = 0.9  # a column joins the working set once its gradient is this fraction of the penalty
 STEP_GROWTH = 1.1
 
 
@@ -39,7 +39,7 @@ class SparseLinear:
             self.columns = np.empty((self.d + free.shape[1], n), X.dtype)
             self.columns[: self.d], self.columns[self.d :] = centred.T, free.T
         self.W = np.zeros((target.n_outputs, len(self.columns)), X.dtype)
-        self.W[:, -1] = self.outcome.null_sums(self.y) / level
+        self.W[:, -1] = self.outcome.null_linear_predictor(self.y) / level
         self.step = level**-2
         if covariates is not None:
             unpenalised = np.zeros(free.shape[1], X.dtype)

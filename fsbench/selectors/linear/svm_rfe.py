@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from fsbench.core.parameters import CountOrZero, Positive, Share
+from fsbench.core.parameters import CountOrZero, Positive, Proportion
 from fsbench.core.seeds import generator
 from fsbench.selectors.base import Selector
 from fsbench.selectors.linear.linear_svm import fit_svm
@@ -20,7 +20,7 @@ class SvmRFE(Selector):
     """
 
     cost: Positive = 1.0
-    step: Share = 0.1
+    step: Proportion = 0.1
     singly: CountOrZero = 100
 
     has_scores, outcomes = False, ("classes",)

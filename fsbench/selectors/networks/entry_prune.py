@@ -18,7 +18,7 @@ from fsbench.selectors.networks.early_stopping import BestEpoch
 from fsbench.selectors.problem import Problem, Ranking
 from fsbench.selectors.stacked import StackedSelector, held_out
 
-SHARE_HELD_OUT = 0.2
+PROPORTION_HELD_OUT = 0.2
 STEPS_BEFORE_BATCHES_REPEAT = 4001
 
 
@@ -98,7 +98,7 @@ class EntryPrune(StackedSelector):
                 require_finite(best.loss)
             return best.epoch.long().tolist()
 
-        split = [problem.with_validation(SHARE_HELD_OUT) for problem in problems]
+        split = [problem.with_validation(PROPORTION_HELD_OUT) for problem in problems]
         return map_alike(
             of_alike, split, lambda p: (p.shape, p.validation and len(p.validation[1]))
         )

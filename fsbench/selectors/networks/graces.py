@@ -10,7 +10,7 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from fsbench.core.parameters import Count, Positive, Share
+from fsbench.core.parameters import Count, Positive, Proportion
 from fsbench.engine.layers import MLP, activation_backward, product
 from fsbench.engine.loop import Curve, Loop, step_batches, take_rows
 from fsbench.engine.optimisers import Adam
@@ -36,7 +36,7 @@ class GRACES(StackedSelector):
     hidden: Count = 64
     graph_hidden: Count = 32
     linked: Annotated[float, Field(gt=0, le=1)] = 0.05
-    dropout: Share = 0.5
+    dropout: Proportion = 0.5
     copies: Count = 10
     f_weight: Annotated[float, Field(ge=0, le=1)] = 0.0
     round_steps: Count | None = None

@@ -29,7 +29,7 @@ from fsbench.selectors.quorum.tall import Subsamples, is_tall
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 
 UNITS_FOR_A_STEP = 3
-EXPLAINED = 1e-6  # the covariates leave this share of a sum of squares only by rounding
+EXPLAINED = 1e-6  # the covariates leave this fraction of a sum of squares only by rounding
 
 
 class QuorumSelector(Selector):
@@ -76,16 +76,16 @@ class QuorumSelector(Selector):
             return count_votes(columns, Z, evidence, self.bar * chance, self.copies)
 
         real = stability(Y)
-        share, leader, q_value = np.zeros(d), np.arange(d), np.ones(d)
-        share[real.columns], leader[real.columns] = real.shares, real.leaders
+        frequency, leader, q_value = np.zeros(d), np.arange(d), np.ones(d)
+        frequency[real.columns], leader[real.columns] = real.frequencies, real.leaders
         q_value[real.columns[real.leads]] = q_values(real, list(map(stability, shuffled)))
         alone = Paths(X, Y, 0, squares=squares).gains()[0]
         tiebreak = -1 / (1 + alone.astype(float))
-        voted = real.shares > 0
+        voted = real.frequencies > 0
         tiebreak[real.columns[voted]] = real.evidence[voted]
         support = np.flatnonzero(q_value <= self.fdr)
-        details = {"q_value": q_value, "support": support, "share": share, "leader": leader}
-        return Ranking(share, tiebreak, details)
+        details = {"q_value": q_value, "support": support, "share": frequency, "leader": leader}
+        return Ranking(frequency, tiebreak, details)
 
 
 def _adjusted(problem: Problem) -> tuple[Matrix, np.ndarray, np.ndarray]:
@@ -115,11 +115,11 @@ def _shuffles(
 
 
 def _subsamples(
-    problem: Problem, count: int, share: float, rng: np.random.Generator
+    problem: Problem, count: int, proportion: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, int]:
     """Return masks (count, n) that keep groups whole, and the number of rows or groups in each."""
     groups = np.arange(len(problem.y)) if problem.groups is None else problem.groups
     names, unit = np.unique(groups, return_inverse=True)
-    size = max(round(share * len(names)), 1)
+    size = max(round(proportion * len(names)), 1)
     places = rng.permuted(np.tile(np.arange(len(names)), (count, 1)), axis=1)
     return np.ascontiguousarray(places[:, unit] < size, np.float32), size

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsbench.core.matrices import Matrix
-from fsbench.numerics.association import STAND_IN
+from fsbench.numerics.association import PROXY_CORRELATION
 from fsbench.selectors.quorum.forward import Paths
 
 CANDIDATES_A_STEP = 40
@@ -21,18 +21,20 @@ class StabilitySelection:
 
     columns: np.ndarray
     leaders: np.ndarray  # the column that speaks for it: itself, or a near-copy with more votes
-    shares: np.ndarray  # selection frequencies; a leader's includes the votes for its near-copies
+    frequencies: (
+        np.ndarray
+    )  # selection frequencies; a leader's includes the votes for its near-copies
     lost: np.ndarray  # the proportion of the subsamples that voted for a rival in its place
     evidence: np.ndarray  # its mean F statistic
 
     @property
     def leads(self) -> np.ndarray:
-        return (self.leaders == self.columns) & (self.shares > 0)
+        return (self.leaders == self.columns) & (self.frequencies > 0)
 
     @property
     def standings(self) -> np.ndarray:
         """Return the leaders' selection frequencies, with equal ones told apart by evidence."""
-        return (self.shares - 1e-6 / (1 + self.evidence))[self.leads]
+        return (self.frequencies - 1e-6 / (1 + self.evidence))[self.leads]
 
 
 def scout(path: Paths, chance: float, patience: int, most: int) -> np.ndarray:
@@ -72,17 +74,17 @@ def count_votes(
     """A subsample votes for the columns whose evidence is over the bar. In order of votes, each
     column takes over those of the columns that it correlates with at `copies` or more."""
     votes, leaders, lost = evidence > bar, np.full(len(columns), -1), np.zeros(len(columns))
-    shares, strength = votes.mean(axis=0), evidence.mean(axis=0)
-    voted = np.lexsort((-strength, -shares))[: np.count_nonzero(shares)]
+    frequencies, strength = votes.mean(axis=0), evidence.mean(axis=0)
+    voted = np.lexsort((-strength, -frequencies))[: np.count_nonzero(frequencies)]
     unit = Z / np.linalg.norm(Z, axis=0).clip(1e-30)
-    rival = np.clip(RIVAL_ERRORS / np.sqrt(len(Z)), RIVAL, STAND_IN)
+    rival = np.clip(RIVAL_ERRORS / np.sqrt(len(Z)), RIVAL, PROXY_CORRELATION)
     for leader, r in zip(voted, np.abs(unit[:, voted].T @ unit), strict=True):
         if leaders[leader] < 0:
             leaders[members := (r >= copies - ROUNDING) & (leaders < 0)] = leader
             is_for = votes[:, members].any(axis=1)
             lost[leader] = (votes[:, r >= rival].any(axis=1) & ~is_for).mean()
-            shares[leader] = is_for.mean()
+            frequencies[leader] = is_for.mean()
             strength[leader] = evidence[:, members].max(axis=1).mean()
     return StabilitySelection(
-        columns, np.where(leaders < 0, columns, columns[leaders]), shares, lost, strength
+        columns, np.where(leaders < 0, columns, columns[leaders]), frequencies, lost, strength
     )

@@ -31,7 +31,7 @@ ROUNDS = 100
 FEWEST_STEPS = 30
 LAST_FEATURES = 5
 WIDEST_START = 5000  # a step's cost grows with the living features
-WARM_UP = 0.05  # the share of the steps before the first drop
+WARM_UP = 0.05  # the proportion of the steps before the first drop
 SLOW_END = 1.5  # 1 would be a geometric fall; more gives the cheap, late rounds a larger share
 # On a narrow table, and on one that is screened. Noise stabilises a panel, but fills it with
 # near-copies, which many classes and a continuous outcome cannot afford.

@@ -11,7 +11,7 @@ from fsbench.engine.trees import in_usual_units
 from fsbench.outcomes.revisions import revision_on
 from fsbench.pipeline.predictors.base import Predictor
 from fsbench.pipeline.predictors.within_sites import takes_sites
-from fsbench.pipeline.preparation import Preparation
+from fsbench.pipeline.preprocessing import Preprocessing
 from fsbench.protocols.splitting import Split, sample_rows
 from fsbench.store.keys import EvaluationInputs, SelectionInputs
 from fsbench.store.older_records import keyed
@@ -30,7 +30,7 @@ class SelectionJob:
     inputs: SelectionInputs
     context: Context
     split: Split
-    preparation: Preparation
+    preprocessing: Preprocessing
     method: Method
     params: Mapping[str, Any]  # those that differ from the method's own defaults
     tuning: Tuning | None
@@ -42,7 +42,7 @@ class EvaluationJob:
     inputs: EvaluationInputs
     context: Context
     split: Split
-    preparation: Preparation
+    preprocessing: Preprocessing
     columns: np.ndarray
     predictor: Predictor
 
@@ -84,7 +84,7 @@ def selection_job(spec: RunSpec, repeat: int, k: int | None) -> SelectionJob:
         centred=selector.params.get("scale") == "none" and data.has_far_columns,
         constraints=selector.constraints.digest,
         sites=experiment.sites_digest,
-        prepare=experiment.preparation.stated(),
+        prepare=experiment.preprocessing.stated(),
     )
     context = replace(
         experiment.context,
@@ -97,7 +97,14 @@ def selection_job(spec: RunSpec, repeat: int, k: int | None) -> SelectionJob:
     )
     params = differing(selector.params, method.defaults)
     return SelectionJob(
-        inputs, context, split, experiment.preparation, method, params, tuning, selector.constraints
+        inputs,
+        context,
+        split,
+        experiment.preprocessing,
+        method,
+        params,
+        tuning,
+        selector.constraints,
     )
 
 
@@ -120,10 +127,10 @@ def evaluation_job(
         within_panel=spec.within_panel,
         rescaled=spec.name == "et" and in_usual_units(data.target).target is not data.target,
         sites=experiment.sites_digest if takes_sites(predictor) else None,
-        prepare=experiment.preparation.stated(),
+        prepare=experiment.preprocessing.stated(),
     )
     context = replace(experiment.context, repeat=repeat, top=len(panel), setting=spec.setting)
-    return EvaluationJob(inputs, context, split, experiment.preparation, columns, predictor)
+    return EvaluationJob(inputs, context, split, experiment.preprocessing, columns, predictor)
 
 
 def keys_of(spec: RunSpec) -> list[str]:

@@ -16,7 +16,7 @@ from fsbench.data.dataset import Dataset
 from fsbench.data.features.names import columns_named
 from fsbench.data.loading import read_data
 from fsbench.data.options import DataSpec, TestData
-from fsbench.data.split_proportions import Shares
+from fsbench.data.split_proportions import SplitProportions
 from fsbench.outcomes.registry import METRIC_NAMED
 from fsbench.pipeline.predictors.base import Predictor
 from fsbench.pipeline.predictors.foreign import ForeignPredictor
@@ -95,18 +95,20 @@ def load_experiment(source: DataSpec, study: Study) -> Experiment:
 def experiment_of(data: Dataset, source: DataSpec | None, study: Study) -> Experiment:
     if study.truth:
         data = replace(data, informative=np.sort(columns_named(study.truth, data, "--truth")))
-    shares = data.shares
+    proportions = data.proportions
     adjusted = (each.train_share for each in study.adjust[::-1] if _covers(each, data.name, ""))
     if train := study.train_share or next(filter(None, adjusted), None):
         # The validation rows keep their proportion to the test rows.
-        shares = Shares(train, shares.validation * (1 - train) / (1 - shares.train))
+        proportions = SplitProportions(
+            train, proportions.validation * (1 - train) / (1 - proportions.train)
+        )
     require_outcomes_within_sites(data)
     kind = PROTOCOLS[study.protocol] if data.cohorts is None else LeaveCohortOut
     if kind.has_own_repeats and study.train_share:
         raise InputError(
             f"{data.name} is split by leaving one cohort out, so leave out --train-share."
         )
-    protocol = kind.for_data(data, shares, study.seed)
+    protocol = kind.for_data(data, proportions, study.seed)
     return Experiment(data, source, protocol, study.prepare)
 
 
@@ -122,7 +124,7 @@ def with_second_cohort(experiment: Experiment, test: TestData) -> Experiment:
             data, annotations={"site": cells}, options=replace(data.options, batch="site")
         )
     split = Split(rows[:n], rows[:0], rows[n:])
-    protocol = OneSplit(Shares(n / len(rows)), experiment.protocol.seed, split)
+    protocol = OneSplit(SplitProportions(n / len(rows)), experiment.protocol.seed, split)
     return Experiment(_with_truth_of(experiment.data, data), None, protocol, experiment.steps)
 
 
@@ -265,7 +267,7 @@ def plan_run(
     Parameters come, weakest first, from the method, the catalogue, the study's adjustments, a
     preset and the user.
     """
-    data, method, shares = experiment.data, setting.method, experiment.protocol.shares
+    data, method, proportions = experiment.data, setting.method, experiment.protocol.proportions
     catalogued = {**data.params.get(method.family, {}), **data.params.get(method.name, {})}
     usual = method.defaults | applicable(catalogued, method)
     chosen = {**method.presets.get(setting.preset or "", {}), **setting.chosen}
@@ -290,8 +292,8 @@ def plan_run(
     if setting.grid or (study.tune and grid):
         tuning = Tuning(grid, study.budget, predictors[0], _tuning_metric(study, data))
     words = [setting.preset, "tuned" if tuning else None, *labels(differing(setting.chosen, usual))]
-    if study.train_share is not None and shares != data.shares:
-        words.append(f"split={shares}")
+    if study.train_share is not None and proportions != data.proportions:
+        words.append(f"split={proportions}")
     own_variant = setting.variant or " ".join(word for word in words if word)
     added = [word for predictor in predictors for word in predictor.setting]
     return RunSpec(

@@ -11,7 +11,7 @@ from fsbench.data.cohorts.batches import sites_of
 from fsbench.data.dataset import Dataset
 from fsbench.data.options import DataSpec
 from fsbench.pipeline.predictors.base import Predictor
-from fsbench.pipeline.preparation import FittedSteps, Preparation
+from fsbench.pipeline.preprocessing import FittedSteps, Preprocessing
 from fsbench.pipeline.rows import Rows
 from fsbench.protocols.base import OneSplit, Protocol
 from fsbench.protocols.splitting import Split, all_rows
@@ -41,13 +41,13 @@ class Experiment:
         return self._splits[repeat]
 
     @cached_property
-    def preparation(self) -> Preparation:
-        return replace(Preparation.of(self.steps, self.data), kept=self.kept)
+    def preprocessing(self) -> Preprocessing:
+        return replace(Preprocessing.of(self.steps, self.data), kept=self.kept)
 
     @cached_property
     def fitted_steps(self) -> FittedSteps:
         """Return the steps as they are fitted on all rows, for a final model."""
-        return self.preparation.fit(Rows.of(self.data))
+        return self.preprocessing.fit(Rows.of(self.data))
 
     @cached_property
     def sites_digest(self) -> str | None:
@@ -60,15 +60,15 @@ class Experiment:
         return self.on_split(all_rows(self.data.shape[0]))
 
     def on_split(self, split: Split) -> Self:
-        protocol = OneSplit(self.protocol.shares, self.protocol.seed, split)
+        protocol = OneSplit(self.protocol.proportions, self.protocol.seed, split)
         return replace(self, source=None, protocol=protocol)
 
     @cached_property
     def context(self) -> Context:
         protocol = self.protocol
         source = self.source.anchored(Path.cwd()).stated() if self.source else None
-        shares = [protocol.shares.train, protocol.shares.validation]
-        return Context(self.data.name, source, shares, protocol.seed, 0, protocol.name)
+        proportions = [protocol.proportions.train, protocol.proportions.validation]
+        return Context(self.data.name, source, proportions, protocol.seed, 0, protocol.name)
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def make_tasks(missing: Sequence[tuple[Experiment, Job]], pool: Pool) -> list[Ta
                 build(job.method, {**job.params, name: value}, None, "cpu")
     placed, turns = [], {experiment: at for at, (experiment, _) in enumerate(missing)}
     for (experiment, _, is_stacked, _), alike in grouped(missing, _likeness).items():
-        # The jobs of one split follow each other, and so share its preparation.
+        # The jobs of one split follow each other, and so share its preprocessing.
         jobs = sorted((job for _, job in alike), key=lambda job: job.context.repeat)
         costs = [cost_of(experiment, job) for job in jobs]
         memory, table = max(bytes for _, bytes in costs), Rows.of(experiment.data)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fsbench.core.seeds import digest
-from fsbench.pipeline.preparation import FittedSteps
+from fsbench.pipeline.preprocessing import FittedSteps
 from fsbench.pipeline.rows import Rows, TrainAndHeld
 from fsbench.protocols.splitting import Split
 from fsbench.study.plan.jobs import Job
@@ -32,12 +32,12 @@ _last: dict[str, PreparedSplit] = {}
 
 def prepared(table: Rows, job: Job) -> PreparedSplit:
     inputs = job.inputs
-    beside = (table.covariates, table.sites, job.preparation.blocks)  # the data's key lacks these
+    beside = (table.covariates, table.sites, job.preprocessing.blocks)  # the data's key lacks these
     key = digest(inputs.data, inputs.split, inputs.prepare, *beside)
     if key not in _last:
         _last.clear()
         steps = _fitted_steps(table, job, key)
-        rows = replace(table, X=steps.apply(table.X)) if job.preparation.steps else table
+        rows = replace(table, X=steps.apply(table.X)) if job.preprocessing.steps else table
         _last[key] = PreparedSplit(steps, rows, job.split)
     return _last[key]
 
@@ -49,10 +49,10 @@ def forget() -> None:
 
 
 def _fitted_steps(table: Rows, job: Job, key: str) -> FittedSteps:
-    if not job.preparation.steps:
-        return job.preparation.fit(table)
+    if not job.preprocessing.steps:
+        return job.preprocessing.fit(table)
     if key not in _steps:
         if len(_steps) >= MOST_STEPS_KEPT:
             del _steps[next(iter(_steps))]
-        _steps[key] = job.preparation.fit(table.take(job.split.train))
+        _steps[key] = job.preprocessing.fit(table.take(job.split.train))
     return _steps[key]

@@ -81,7 +81,7 @@ def _select(table: Rows, jobs: Sequence[SelectionJob], device: str) -> list[Sele
         tunings.append(tune_selector(seen, job, device) if job.tuning else {})
         params = {**job.params, **tunings[-1].get("chosen", {})}
         attempts.append(Attempt(params, *seen, job.inputs.seed))
-    fits = fit_all(jobs[0].method, jobs[0].inputs.k, attempts, device, jobs[0].preparation.blocks)
+    fits = fit_all(jobs[0].method, jobs[0].inputs.k, attempts, device, jobs[0].preprocessing.blocks)
     return [_selection(*each, table) for each in zip(jobs, fits, tunings, strict=True)]
 
 

@@ -12,7 +12,7 @@ from fsbench.outcomes.registry import METRIC_NAMED
 from fsbench.pipeline.fitted import PreparedPanel, fit_pipelines
 from fsbench.pipeline.predictors.ann import ANN
 from fsbench.pipeline.predictors.base import Predictor
-from fsbench.pipeline.preparation import Preparation
+from fsbench.pipeline.preprocessing import Preprocessing
 from fsbench.pipeline.rows import TrainAndHeld
 from fsbench.protocols.splitting import folds
 from fsbench.study.plan.jobs import EvaluationJob, SelectionJob
@@ -41,7 +41,7 @@ def tune_selector(seen: TrainAndHeld, job: SelectionJob, device: str) -> dict[st
     trials = [(candidate, rows) for candidate in tried for rows in inner]
     # The held-out rows judge the candidates, so no candidate gets them for its own validation.
     attempts = [Attempt({**job.params, **c}, rows.train, None, seed) for c, rows in trials]
-    fits = fit_all(job.method, k, attempts, device, job.preparation.blocks)
+    fits = fit_all(job.method, k, attempts, device, job.preprocessing.blocks)
     panels = [
         (np.sort(fit.ranking.order(fit.problem)[0][:size]), rows)
         for fit, (_, rows) in zip(fits, trials, strict=True)
@@ -102,7 +102,7 @@ def _merits(
         columns = np.arange(rows.train.X.shape[1]) if columns is None else columns
         train, other = (each.take(np.arange(len(each.y)), columns) for each in rows)
         # The rows are prepared already, so these pipelines have no steps of their own.
-        fitted.append(PreparedPanel(Preparation().fit(rows.train), columns, train, seed))
+        fitted.append(PreparedPanel(Preprocessing().fit(rows.train), columns, train, seed))
         held.append(other)
     found = [
         outcome.score(metric.name, rows.y, pipeline.panel_scores(rows.X, rows.covariates)[0])

@@ -97,7 +97,7 @@ def test_informative_marks_the_true_features():
     data = load("AD1")
     np.testing.assert_array_equal(np.flatnonzero(abs(data.X).max(axis=0) > 1), data.informative)
     np.testing.assert_allclose(data.X[:, data.informative].std(axis=0), 1, rtol=1e-5)
-    assert (str(data.shares), data.params) == ("20:80", {"bfs": {"scale": "none"}})
+    assert (str(data.proportions), data.params) == ("20:80", {"bfs": {"scale": "none"}})
 
 
 def test_a_cached_set_loads_without_the_heavy_libraries():

@@ -42,7 +42,11 @@ def test_a_gene_set_is_downloaded_once(server, caplog, name, file, shape):
         data = load(name)
         np.testing.assert_array_equal(data.X, X)
         np.testing.assert_array_equal(data.y, y - 1)
-    assert (data.name, str(data.shares), data.params["sabce"]["hidden"]) == (name, "50:50", [250])
+    assert (data.name, str(data.proportions), data.params["sabce"]["hidden"]) == (
+        name,
+        "50:50",
+        [250],
+    )
     assert len(server.requests) == 1
     assert caplog.messages == [f"Downloading {name}"]
 

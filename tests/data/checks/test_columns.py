@@ -7,7 +7,7 @@ import pytest
 from fsbench.core.errors import InputError
 from fsbench.data.checks.registry import KINDS, summary_of
 from fsbench.data.undetected import is_not_assayed
-from fsbench.pipeline.preparation import Preparation
+from fsbench.pipeline.preprocessing import Preprocessing
 from tests.data.checks.tables import SURVIVAL, classes, counts, followed, found, noise, read
 
 
@@ -177,21 +177,21 @@ def test_no_step_changes_an_age_or_a_category_among_counts(rng, n):
     assert [(each.kind.name, each.columns) for each in data.findings] == [("not-a-count", ["a"])]
     alone = read(frame.iloc[:, :-2].assign(y=data.y))
     for steps in (("auto",), ("clr",)):
-        prepared = Preparation.of(steps, data).prepared(data)
+        prepared = Preprocessing.of(steps, data).prepared(data)
         assert (prepared[:, -2:] == data.X[:, -2:]).all()
         assert np.allclose(
-            prepared[:, :-2], Preparation.of(steps, alone).prepared(alone), atol=1e-5
+            prepared[:, :-2], Preprocessing.of(steps, alone).prepared(alone), atol=1e-5
         )
 
 
 def test_auto_asks_only_where_the_total_alone_tells_the_classes(rng, n):
     y = rng.permutation(n) % 2
     depths = rng.lognormal(0, 0.2, n)
-    Preparation.of(("auto",), read(counts(rng, depths * 1.7**y).assign(y=y)))
+    Preprocessing.of(("auto",), read(counts(rng, depths * 1.7**y).assign(y=y)))
     data = read(counts(rng, depths * 3**y).assign(y=y))
     with pytest.raises(InputError, match="--prepare log"):
-        Preparation.of(("auto",), data)
-    assert Preparation.of(("log",), data).steps == ("log",)
+        Preprocessing.of(("auto",), data)
+    assert Preprocessing.of(("log",), data).steps == ("log",)
 
 
 def test_a_sample_that_was_not_assayed_gets_no_low_values(cli, rng, n):
@@ -205,7 +205,7 @@ def test_a_sample_that_was_not_assayed_gets_no_low_values(cli, rng, n):
     with pytest.warns(UserWarning, match="lacks 2 samples"):
         data = fsbench.load("a.csv", id="id", join="b.csv")
     assert np.flatnonzero(is_not_assayed(data.X[:, -1])).tolist() == [1, n - 2, n - 1]
-    prepared = Preparation.of(("undetected",), data).prepared(data)
+    prepared = Preprocessing.of(("undetected",), data).prepared(data)
     assert np.flatnonzero(np.isnan(prepared).any(axis=1)).tolist() == [1, n - 2, n - 1]
 
 

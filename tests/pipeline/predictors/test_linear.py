@@ -25,7 +25,7 @@ def test_logistic_regression_is_scikit_learns(d, n_classes):
 @pytest.mark.parametrize("d", WIDTHS)
 def test_ridge_regression_is_scikit_learns(d):
     X, y = cohort_of("continuous", d=d)
-    ours = Linear(penalty=2).fit(TrainingSet(X, target_of(y), 0)).sums(X)[:, 0]
+    ours = Linear(penalty=2).fit(TrainingSet(X, target_of(y), 0)).linear_predictor(X)[:, 0]
     np.testing.assert_allclose(ours, Ridge(2).fit(X, y).predict(X), atol=1e-5)
 
 
@@ -51,7 +51,9 @@ def test_a_far_new_row_is_clipped_to_half_a_range_beyond_the_training_rows():
     X, y = cohort_of("continuous")
     fit = Linear().fit(TrainingSet(X, target_of(y), 0))
     edge = X.max(axis=0) + np.ptp(X, axis=0) / 2
-    assert fit.sums(np.full((1, 60), 1e9))[0] == pytest.approx(edge @ fit.weights + fit.intercept)
+    assert fit.linear_predictor(np.full((1, 60), 1e9))[0] == pytest.approx(
+        edge @ fit.weights + fit.intercept
+    )
 
 
 def trait(seed, n, d, explained):
@@ -71,7 +73,7 @@ def test_a_measurements_penalty_is_that_of_scikit_learns_leave_one_out(d):
         oracle = RidgeCV(tried).fit(X, y)
         ours = Linear().fit(TrainingSet(X, target_of(y), 0))
         assert ours.penalty == pytest.approx(oracle.alpha_)
-        np.testing.assert_allclose(ours.sums(X)[:, 0], oracle.predict(X), atol=1e-5)
+        np.testing.assert_allclose(ours.linear_predictor(X)[:, 0], oracle.predict(X), atol=1e-5)
         places.append(np.searchsorted(tried, oracle.alpha_))
     assert any(0 < place < PENALTIES_TRIED - 1 for place in places)
 
@@ -82,7 +84,9 @@ def test_noise_is_not_overfitted_even_where_a_covariate_explains_the_rest():
         X, noise = trait(seed, 400, 21, explained=0)
         y = noise + 3 * X[:, -1]
         fit = Linear().fit(TrainingSet(X[:80], target_of(y[:80]), 0, covariates=1))
-        losses.append(np.square(fit.sums(X[80:])[:, 0] - y[80:]).mean() / noise[80:].var() - 1)
+        losses.append(
+            np.square(fit.linear_predictor(X[80:])[:, 0] - y[80:]).mean() / noise[80:].var() - 1
+        )
     assert np.mean(losses) < 0.08  # the rule's penalty alone loses a quarter
 
 

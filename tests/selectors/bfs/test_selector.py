@@ -19,7 +19,7 @@ from fsbench.outcomes.classes import METRICS
 from fsbench.selectors.bfs.descent import descend
 from fsbench.selectors.bfs.dual import Gram
 from fsbench.selectors.bfs.front_ranking import Network, is_pareto_optimal, rank_front
-from fsbench.selectors.bfs.front_selector import VALIDATION_SHARE
+from fsbench.selectors.bfs.front_selector import VALIDATION_PROPORTION
 from fsbench.selectors.bfs.network import SparseNetworks
 from fsbench.selectors.bfs.selector import Region, enter_region, lower_both, units
 from tests.estimators import estimator
@@ -171,10 +171,10 @@ def test_a_fit_does_not_depend_on_the_others_beside_it():
 def test_validation_rows_are_held_out_by_group_unless_given():
     X, y = planted(100)
     X[:, 0] = groups = np.arange(100) // 4
-    split = problem_of(X, y, 0, "none", groups).with_validation(VALIDATION_SHARE)
+    split = problem_of(X, y, 0, "none", groups).with_validation(VALIDATION_PROPORTION)
     assert (len(split.y), len(split.validation[1])) == (80, 20)
     assert not set(split.X[:, 0]) & set(split.validation[0][:, 0])
-    assert split.with_validation(VALIDATION_SHARE) is split
+    assert split.with_validation(VALIDATION_PROPORTION) is split
 
 
 def test_one_row_in_each_class_is_enough():

@@ -24,8 +24,8 @@ def test_sparse_logistic_weights_are_sagas_along_a_path():
     X, y = make_classification(60, 20, n_informative=5, n_classes=3, shift=0.5, random_state=0)
     model = SparseLinear(X, target_of(y))
     assert not model.solve(1.001 * model.largest_penalty, 1e-6).any()
-    for share in (0.99, 0.3, 0.1):
-        penalty = share * model.largest_penalty
+    for proportion in (0.99, 0.3, 0.1):
+        penalty = proportion * model.largest_penalty
         oracle = LogisticRegression(
             C=1 / (60 * penalty),
             l1_ratio=1,

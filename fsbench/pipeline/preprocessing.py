@@ -135,7 +135,7 @@ class FittedSteps:
 
 
 @dataclass(frozen=True)
-class Preparation:
+class Preprocessing:
     """The steps as they were asked for, before any is fitted."""
 
     steps: tuple[str, ...] = ()
