@@ -3,7 +3,12 @@
 from fsbench.outcomes.base import Outcome
 
 # By outcome and name; a selector and a predictor may share a name.
-REVISED = {("survival", "xgb"): 2, ("continuous", "linear"): 2}
+REVISED = {
+    ("survival", "xgb"): 2,
+    ("continuous", "linear"): 2,
+    ("survival", "lassonet"): 2,
+    ("continuous", "lassonet"): 2,
+}
 
 
 def revision_on(outcome: Outcome, name: str, revision: int | str) -> int | str:

@@ -34,7 +34,7 @@ def read_target(y: Any, outcome: str) -> tuple[Target, np.ndarray | None]:
     try:
         check_classification_targets(y)
     except ValueError as error:
-        raise InputError(f'{error} For a measurement, give outcome="continuous".') from None
+        raise InputError(f'{error} For regression, give outcome="continuous".') from None
     classes, codes = np.unique(y, return_inverse=True)
     return Target.of_classes(codes), classes
 

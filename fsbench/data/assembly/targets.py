@@ -120,7 +120,7 @@ def _refuse_unusable_classes(
     if is_fractional and len(names) > 5:
         raise InputError(
             f"Column {column!r} holds {len(names)} different numbers, some with fractions; give "
-            "--outcome continuous if it is a measurement, or --outcome classes."
+            "--outcome continuous for regression, or --outcome classes."
         )
 
 
