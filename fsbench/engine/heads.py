@@ -79,23 +79,24 @@ class Cox(Head):
         return np.column_stack([ranks, y["event"]]).astype(np.float32)
 
     def loss(self, outputs: Tensor, Y: Tensor) -> Tensor:
-        _, _, event, shifted, at_risk = self._by_time(outputs, Y)
-        return (event * (at_risk.log() - shifted)).mean(dim=1)
+        _, _, event, risk, log_at_risk = self._by_time(outputs, Y)
+        return (event * (log_at_risk - risk)).mean(dim=1).to(outputs.dtype)
 
     def grad(self, outputs: Tensor, Y: Tensor) -> Tensor:
-        order, time, event, shifted, at_risk = self._by_time(outputs, Y)
+        order, time, event, risk, log_at_risk = self._by_time(outputs, Y)
         last_tied = torch.searchsorted(time, time, right=True) - 1
-        hazard = (event / at_risk).cumsum(dim=1).gather(1, last_tied)
-        ordered = (shifted.exp() * hazard - event) / Y.shape[1]
+        log_hazard = (event.log() - log_at_risk).logcumsumexp(dim=1).gather(1, last_tied)
+        ordered = ((risk + log_hazard).exp() - event).to(outputs.dtype) / Y.shape[1]
         return torch.empty_like(ordered).scatter_(1, order, ordered)[:, :, None]
 
     def _by_time(self, outputs: Tensor, Y: Tensor) -> tuple[Tensor, ...]:
+        """Sums stay in logarithms, since a network that fits its rows spreads their risks over
+        hundreds of units."""
         time, order = Y[:, :, 0].contiguous().sort(dim=1, stable=True)
-        risk = outputs[:, :, 0].gather(1, order)
-        shifted = (risk - risk.amax(dim=1, keepdim=True)).clamp(min=-60)
-        later = shifted.exp().flip(1).cumsum(dim=1).flip(1)
-        at_risk = later.gather(1, torch.searchsorted(time, time))
-        return order, time, Y[:, :, 1].gather(1, order), shifted, at_risk
+        risk = outputs[:, :, 0].gather(1, order).double()
+        later = risk.flip(1).logcumsumexp(dim=1).flip(1)
+        log_at_risk = later.gather(1, torch.searchsorted(time, time))
+        return order, time, Y[:, :, 1].gather(1, order), risk, log_at_risk
 
 
 CROSS_ENTROPY = CrossEntropy()

@@ -2,11 +2,15 @@
 
 from fsbench.outcomes.base import Outcome
 
+TRAINED_ON_COX_LOSS = (
+    *("bfs", "bfs-init", "moo-mtl", "sgl-nn", "l1-nn", "sieve", "stg", "lassonet", "deep-lasso"),
+    *("sand", "sequential-attention", "entry-prune", "graces", "ann"),
+)
 # By outcome and name; a selector and a predictor may share a name.
 REVISED = {
     ("survival", "xgb"): 2,
     ("continuous", "linear"): 2,
-    ("survival", "lassonet"): 2,
+    **{("survival", name): 2 for name in TRAINED_ON_COX_LOSS},
     ("continuous", "lassonet"): 2,
 }
 

@@ -33,3 +33,15 @@ def test_each_head_and_each_linear_loss_agrees_with_autograd(kind):
     losses, slopes = target_of(y).outcome.loss(target, ours[0].numpy())
     assert losses.mean() == pytest.approx(expected.item())
     np.testing.assert_allclose(slopes / len(y), outputs.grad, atol=1e-8)
+
+
+@pytest.mark.parametrize("spread", [100, 10_000])
+def test_coxs_loss_holds_however_far_apart_the_risks_are(spread):
+    X, y = cohort_of("survival", n=40)
+    single = torch.tensor(spread * X[:, :1], dtype=torch.float32)
+    outputs = single.double().requires_grad_()
+    (expected := plain_loss(y, outputs)).backward()
+    head = head_for(target_of(y).outcome)
+    Y = torch.tensor(head.encode(y, y))[None]
+    assert head.loss(single[None], Y).item() == pytest.approx(expected.item(), rel=1e-5)
+    np.testing.assert_allclose(head.grad(single[None], Y)[0], outputs.grad, atol=1e-6)

@@ -77,11 +77,11 @@ class LassoNet(StackedSelector):
     def _rules(self, problem: Problem) -> dict[str, Any]:
         """Return the rules, with a path's rate at which the loss cannot run away.
 
-        The curvature of the squared error and of Cox's loss grows with the variance of the first
-        principal component, which is in the hundreds where features are correlated.
+        The squared error's curvature is the variance of the first principal component, which is in
+        the hundreds where features are correlated. The other losses have bounded gradients.
         """
         rules = super()._rules(problem)
-        if problem.outcome.name != "classes":
+        if problem.outcome.name == "continuous":
             most = min(rules["path_learning_rate"], 1 / max(_leading_variance(problem.X), 1))
             rules["path_learning_rate"] = next((r for r in PATH_RATES if r <= most), most)
         return rules

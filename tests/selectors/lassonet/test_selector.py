@@ -12,7 +12,7 @@ from fsbench.engine.stopping import Patience
 from fsbench.selectors.lassonet.network import SkipNetwork
 from fsbench.selectors.lassonet.selector import _with_rows_to_stop_on
 from tests.estimators import estimator
-from tests.helpers import outcome_from, problem_of
+from tests.helpers import problem_of
 
 LassoNet = estimator("lassonet")
 QUICK = {"hidden": 8, "learning_rate": 0.02, "epochs": 60, "path_multiplier": 1.5, "path_epochs": 5}
@@ -112,11 +112,12 @@ def test_a_path_that_diverges_raises():
         LassoNet(**QUICK, path_learning_rate=1e30, random_state=0).fit(*planted())
 
 
-@pytest.mark.parametrize("kind", ["continuous", "survival"])
-def test_the_default_path_does_not_diverge_on_correlated_features(kind):
+def test_the_default_path_of_a_regression_does_not_diverge_on_correlated_features():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(60, 1)) + 0.3 * rng.normal(size=(60, 1500))
     X[:, 3] = rng.normal(size=60)
-    y = outcome_from(3 * X[:, 3] + X[:, 0], kind, rng)
-    selector = LassoNet(5, hidden=8, path_multiplier=2, path_epochs=30, outcome=kind).fit(X, y)
+    y = 3 * X[:, 3] + X[:, 0]
+    selector = LassoNet(5, hidden=8, path_multiplier=2, path_epochs=30, outcome="continuous").fit(
+        X, y
+    )
     assert 3 in selector.get_support(indices=True)
