@@ -35,7 +35,7 @@ def dataset(name="toy", class_sizes=(20, 20), d=60, **fields):
     X = rng.normal(size=(len(y), d)) + rng.normal(size=(len(class_sizes), d))[y]
     defaults = {
         "feature_names": [f"gene_{j}" for j in range(d)],
-        "shares": SplitProportions(0.5),
+        "proportions": SplitProportions(0.5),
     }
     class_names = fields.pop("class_names", [f"class {c}" for c in range(len(class_sizes))])
     return Dataset(name, X, Target.of_classes(y, class_names), **(defaults | fields))
