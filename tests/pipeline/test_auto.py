@@ -50,7 +50,7 @@ def key(X, *steps):
     return Preprocessing.of(steps, data).stated()
 
 
-@pytest.mark.parametrize("shares", [FRACTIONS, 100 * FRACTIONS, 7 * COUNTS])
+@pytest.mark.parametrize("proportions", [FRACTIONS, 100 * FRACTIONS, 7 * COUNTS])
 def test_counts_fractions_and_per_cents_are_prepared_alike(proportions):
     assert named(proportions) == named(COUNTS) == ("prevalence=0.1", "clr")
     np.testing.assert_allclose(fitted(proportions).apply(proportions), fitted(COUNTS).apply(COUNTS))

@@ -68,7 +68,8 @@ def test_a_class_of_one_stays_in_training():
 
 
 @pytest.mark.parametrize(
-    ("share", "text"), [(SplitProportions(0.5), "50:50"), (SplitProportions(0.7, 0.1), "70:10:20")]
+    ("proportion", "text"),
+    [(SplitProportions(0.5), "50:50"), (SplitProportions(0.7, 0.1), "70:10:20")],
 )
 def test_shares_read_as_the_papers_write_them(proportion, text):
     assert str(proportion) == text
