@@ -225,9 +225,13 @@ class Curve:
         return self.values[:, : int(self.epoch)].cpu().numpy()
 
 
+class Diverged(RunError):
+    """Training reached a loss that is no number."""
+
+
 def require_finite(values: Tensor) -> None:
     if not values.isfinite().all():
-        raise RunError(
+        raise Diverged(
             "The loss turned non-finite; lower learning_rate, or standardise the features with "
             "scale=standard."
         )

@@ -11,7 +11,6 @@ REVISED = {
     ("survival", "xgb"): 2,
     ("continuous", "linear"): 2,
     **{("survival", name): 2 for name in TRAINED_ON_COX_LOSS},
-    ("continuous", "lassonet"): 2,
 }
 
 

@@ -2,19 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
 from pydantic import Field
-from sklearn.utils.extmath import randomized_svd
 from torch import Tensor
 
 from fsbench.core.errors import warn
-from fsbench.core.grouping import map_alike
-from fsbench.core.matrices import Matrix
 from fsbench.core.parameters import Count, NonNegative, Positive, Widths
-from fsbench.engine.loop import Batches, Epochs
+from fsbench.engine.loop import Batches, Diverged, Epochs
 from fsbench.engine.optimisers import Adam, momentum_step
 from fsbench.engine.stack import Stack
 from fsbench.engine.stopping import Kept, Patience, run_until_stopped
@@ -26,7 +25,7 @@ FEWEST_ROWS_TO_HOLD_OUT, PROPORTION_HELD_OUT = 500, 0.1
 SHUFFLES_KEPT = 256  # a path has no set length, so its batches go round
 START_MARGIN = 0.1
 LEAST_PROGRESS = 0.99
-PATH_RATES = (1e-2, 3e-3, 1e-3, 3e-4, 1e-4)  # few, so that most repeats still share a stack
+RATE_CUTS = (3, 9, 27)
 
 
 class LassoNet(StackedSelector):
@@ -74,29 +73,26 @@ class LassoNet(StackedSelector):
             "path_patience": min(10, math.ceil(50 / batches)),
         }
 
-    def _rules(self, problem: Problem) -> dict[str, Any]:
-        """Return the rules, with a path's rate at which the loss cannot run away.
-
-        The squared error's curvature is the variance of the first principal component, which is in
-        the hundreds where features are correlated. The other losses have bounded gradients.
-        """
-        rules = super()._rules(problem)
-        if problem.outcome.name == "continuous":
-            most = min(rules["path_learning_rate"], 1 / max(_leading_variance(problem.X), 1))
-            rules["path_learning_rate"] = next((r for r in PATH_RATES if r <= most), most)
-        return rules
-
     def _model_bytes(self, n: int, d: int, n_outputs: int) -> float:
         assert self.hidden
         width = self.hidden[0] + n_outputs
         return 4 * (10 * d * width + 2 * n * d + 4 * min(n, self.batch_size) * sum(self.hidden))
 
     def _rank_all(self, problems: Sequence[Problem]) -> list[Ranking]:
-        return map_alike(
-            super()._rank_all,
-            list(map(_with_rows_to_stop_on, problems)),
-            lambda problem: self._rules(problem)["path_learning_rate"],
-        )
+        """Where the default rate diverges, as a regression on correlated features can, the path is
+        followed again at a third of it. Each problem's rate is its own, whatever its neighbours."""
+        try:
+            return super()._rank_all(list(map(_with_rows_to_stop_on, problems)))
+        except Diverged:
+            if self.path_learning_rate:
+                raise
+        if len(problems) > 1:
+            return [self._rank_all([problem])[0] for problem in problems]
+        rate = self._rules(problems[0])["path_learning_rate"]
+        for cut in RATE_CUTS[:-1]:
+            with suppress(Diverged):
+                return replace(self, path_learning_rate=rate / cut)._rank_all(problems)
+        return replace(self, path_learning_rate=rate / RATE_CUTS[-1])._rank_all(problems)
 
     def _rank_stack(self, stack: Stack, problems: Sequence[Problem]) -> list[Ranking]:
         assert self.hidden
@@ -182,11 +178,6 @@ class LassoNet(StackedSelector):
         steps = min(self.path_patience, self.path_epochs) * steps_per_epoch
         reach = self.path_learning_rate * steps / (1 - 1 / self.path_multiplier)
         return (START_MARGIN * masses.amin(dim=1) / reach).clamp_(min=1e-6)
-
-
-def _leading_variance(X: Matrix) -> float:
-    """Return about the largest eigenvalue of XᵀX / n."""
-    return float(randomized_svd(X, 1, random_state=0)[1][0]) ** 2 / X.shape[0]
 
 
 def _with_rows_to_stop_on(problem: Problem) -> Problem:
