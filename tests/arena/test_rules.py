@@ -71,7 +71,7 @@ def test_tasks_that_share_a_table_or_a_generator_are_one_source(arena):
     sources = grouped((each.path for each in arena.data), source_of).values()
     assert {"musk", "decoys:musk", "linear:musk", "nonlinear:musk"} in map(set, sources)
     assert ["ravel", "ravel_ph"] in sources
-    assert ["ring:500x10", "ring:500x100", "ring:500x1000"] in sources
+    assert source_of("ring:500x10") == source_of("ring:500x1000") != source_of("xor:500x10")
     assert len(sources) == 21 + 6 + 14 + 5
 
 
