@@ -107,13 +107,15 @@ def _on_optimism(store: Store, experiment: Experiment, rule: Given) -> str:
     for same in partition(
         fits, lambda fit: (fit.inputs.method, fit.context.variant, fit.context.seed)
     ):
+        method = same[0].inputs.method
+        if method == EVERYTHING or 2 * rule.size > experiment.data.shape[1]:
+            continue  # such a panel overlaps any other
         repeats = [fit.result for fit in same]
         pooled = with_copies_pooled(repeats, rule.size, experiment.data.values)
         panel, _ = consensus(pooled, rule.size, same[0].context.seed)  # as `select` gives it
         orders = [panel, *(each.order for each in repeats)]
         held = max(np.isin(order[: rule.size], rule.columns).sum() for order in orders)
-        method, is_small = same[0].inputs.method, 2 * rule.size <= experiment.data.shape[1]
-        if held >= TELLING_PROPORTION * rule.size and is_small and method != EVERYTHING:
+        if held >= TELLING_PROPORTION * rule.size:
             return (
                 f"This score is optimistic, and no estimate: {method} chose {held} of these "
                 f"{rule.size} features from the same rows, and such a panel scores well even on "

@@ -121,10 +121,8 @@ def rating_by_time(board: Board) -> Figure:
 
 
 def gaps_by_set(board: Board) -> Figure:
-    labels, sets = (
-        [short(place.label) for place in board.places],
-        [short(task.name) for task in board.tasks],
-    )
+    labels = [short(place.label) for place in board.places]
+    sets = [short(task.name) for task in board.tasks]
     gaps = 100 * np.array([board.gaps(place.label) for place in board.places])
     width = 1.5 + label_inches(sets) + 0.25 * max(len(labels), 8)
     height = 0.5 + 0.75 * label_inches(labels) + 0.17 * max(len(sets), 10)

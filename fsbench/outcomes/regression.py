@@ -121,9 +121,8 @@ def regress(
     at_best = terms(weights)
     covariance = np.linalg.inv(at_best.information)
     is_settled = np.abs(faint * covariance.diagonal()) < MOST_BY_RIDGE
-    if (
-        likelihood is cox and np.ptp(X @ weights) > WIDEST_LOG_HAZARDS / 2
-    ):  # the times are fully in order
+    # Such a spread means that the times are fully in order.
+    if likelihood is cox and np.ptp(X @ weights) > WIDEST_LOG_HAZARDS / 2:
         is_settled[:] = False
     if groups is not None:
         units = np.unique(groups, return_inverse=True)[1]

@@ -20,7 +20,7 @@ from fsbench.outcomes.baseline import require_horizon, usual_horizon
 from fsbench.outcomes.concordance import concordance
 from fsbench.outcomes.label_words import may_mark_censoring
 from fsbench.outcomes.metrics import Metric
-from fsbench.outcomes.regression import Likelihood, cox, regress
+from fsbench.outcomes.regression import WIDEST_LOG_HAZARDS, Likelihood, cox, regress
 from fsbench.outcomes.strata import by_unit, quantile_codes
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ class Survival(Outcome):
         every reported ratio, slope and risk comes from `regression.cox`, which has Efron's rule.
         """
         moment, events = _moments(y.tobytes(), y.dtype)
-        shifted = (eta[:, 0].astype(np.float64) - eta.max()).clip(-600)
+        shifted = (eta[:, 0].astype(np.float64) - eta.max()).clip(-WIDEST_LOG_HAZARDS)
         risk = np.exp(shifted)
         at_risk = np.bincount(moment, risk)[::-1].cumsum()[::-1]
         hazard = (events / at_risk).cumsum()

@@ -21,9 +21,7 @@ class StabilitySelection:
 
     columns: np.ndarray
     leaders: np.ndarray  # the column that speaks for it: itself, or a near-copy with more votes
-    frequencies: (
-        np.ndarray
-    )  # selection frequencies; a leader's includes the votes for its near-copies
+    frequencies: np.ndarray  # of selection; a leader's includes the votes for its near-copies
     lost: np.ndarray  # the proportion of the subsamples that voted for a rival in its place
     evidence: np.ndarray  # its mean F statistic
 
