@@ -49,6 +49,8 @@ class ForeignModule(ModuleSelector):
     settings: Mapping[str, Any] = field(default_factory=dict)  # every hyperparameter
     time_limit: Positive | None = None  # seconds for one fit
 
+    revision = 2
+
     def _module(self, n_features: int, n_outputs: int, seed: int) -> nn.Module:
         plugin = self.estimator
         offered = {"n_features": n_features, "n_outputs": n_outputs}
