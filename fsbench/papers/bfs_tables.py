@@ -94,6 +94,20 @@ def network_rows(fronts: Sequence[FrontRun]) -> list[dict[str, Any]]:
     ]
 
 
+def run_rows(fronts: Sequence[FrontRun]) -> list[dict[str, Any]]:
+    """Return each repeat's scores of its chosen and its best network, which the tables average."""
+    return [
+        front.run.names
+        | {"network": network, "repeat": repeat}
+        | dict(zip(HEADINGS, scores, strict=True))
+        for front in fronts
+        for network in NETWORKS
+        for repeat, scores in enumerate(
+            np.column_stack([front.values(network, metric) for metric in HEADINGS]).tolist()
+        )
+    ]
+
+
 def chosen_table(fronts: Sequence[FrontRun]) -> Table:
     sizes = [
         number_column("Runs", (str(len(front.repeats)) for front in fronts)),

@@ -95,6 +95,7 @@ def _front_sheets(outline: Outline) -> dict[str, str]:
     sheets = {".csv": sheet(rows, CELL_COLUMNS)}
     if fronts:
         sheets["-networks.csv"] = sheet(bfs_tables.network_rows(fronts))
+        sheets["-runs.csv"] = sheet(bfs_tables.run_rows(fronts))
     for test in bfs_tables.front_tests(fronts):
         tested = [dict(zip(bfs_tables.TEST_COLUMNS, row, strict=True)) for row in test.rows()]
         sheets[f"-{test.name}.csv"] = sheet(tested, bfs_tables.TEST_COLUMNS)
