@@ -34,6 +34,17 @@ def test_a_score_is_judged_by_its_whole_interval():
     assert reproduced("", "", [90] * 4, ours).cases == [True, None, False, None]
 
 
+def test_a_lead_of_bfs_must_be_certain_and_large():
+    leads = [
+        Estimate(5, 1, 9),
+        Estimate(0.1, 0.05, 0.15),
+        Estimate(5, -3, 13),
+        Estimate(-4, -5, -3),
+    ]
+    assert [bfs.ahead(lead) for lead in leads] == [True, None, None, False]
+    assert [bfs.not_inferior(lead) for lead in leads] == [True, True, None, False]
+
+
 @needs_results
 def test_a_lead_has_the_corrected_interval_of_the_studys_own_report():
     cell = pd.read_csv(RESULTS / "table4.csv").query("method == 'sabce'").iloc[0]
@@ -66,8 +77,10 @@ def test_the_first_claims_hold_the_measured_accuracies():
     page = (RESULTS / "sabce-claims.md").read_text()
     assert all(f"{100 * value:.1f} (" in page for value in genes)
     fronts = pd.read_csv(RESULTS / "bfs.csv").query("method == 'bfs'").groupby("data").best_accuracy
-    shown = ", ".join(f"{100 * value:.1f}" for value in fronts.first())
-    assert f"| bfs {shown}<br>" in (RESULTS / "bfs-claims.md").read_text()
+    rows = (RESULTS / "bfs-claims.md").read_text().splitlines()
+    for data, value in fronts.first().items():
+        (row,) = (row for row in rows if row.startswith("| BFS's accuracy") and data in row[:40])
+        assert f"{100 * value:.1f} (" in row
 
 
 @needs_results

@@ -1,6 +1,6 @@
 """The claims of Issa, Angel and Zehraoui's BFS paper."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +16,15 @@ from benchmarks.claims.table import (
     figures,
     intervals,
     markdown,
+    paired_lead,
+    percentages,
     read,
     reproduced,
     tally,
 )
-from fsbench.analysis.statistics import ALPHA, Estimate, corrected_mean
+from fsbench.analysis.statistics import Estimate, corrected_mean
 from fsbench.papers.pareto import LEAST_PERCENT
-from fsbench.report.phrases import number, p_clause
+from fsbench.report.phrases import number
 
 GENERATED, WORD_COUNTS = ("AD1", "AD2"), ("BASEHOCK", "PCMAC")
 SETS = (*GENERATED, *WORD_COUNTS)
@@ -33,71 +35,93 @@ OURS, WITH_BASELINES = "Our variant", "Our variant, and our baselines"
 PAPERS_VARIANT = "normalise=paper patience=10"
 PAPERS_RUN = "the paper's settings"
 ORIGINAL_DATA = "the original AD1 and AD2"
+RUN = ["data", "method", "variant"]
+
+Run = tuple[str, str, str]
 
 
 class Study:
-    """Our variant's study. Scores are in per cent."""
+    """A study's networks on each split, in per cent. A run is a data set, method and variant."""
 
-    def __init__(self, folder: Path) -> None:
-        self.runs = read(folder, "bfs").groupby(["data", "method"]).first()
-        tests = read(folder, "bfs-wilcoxon").query("network == 'best'")
-        self.p = tests.set_index(["data", "method", "metric"]).p_value.sort_index()
-        by_split = read(folder, "bfs-repeats").groupby(["data", "top", "method", "repeat"])
-        self.panels = 100 * by_split.accuracy.mean()
+    def __init__(self, folder: Path, name: str) -> None:
+        self.runs = read(folder, name).groupby(RUN, sort=False).first()
+        networks = read(folder, f"{name}-runs").set_index([*RUN, "network", "repeat"])
+        self.splits = 100 * networks.sort_index()
 
-    def best(self, metric: str, method: str, data: str, of: str = "best") -> float:
-        return 100 * self.runs.loc[(data, method), f"{of}_{metric}"]
+    def score(self, metric: str, run: Run, network: str = "best") -> Estimate:
+        return corrected_mean(self.splits[metric][(*run, network)].to_numpy(), 0)
 
-    def panel(self, data: str, top: int, method: str) -> Estimate:
-        return corrected_mean(self.panels[data, top, method].to_numpy(), 0)
-
-    def listed(self, metric: str, methods: Sequence[str], sets: Sequence[str], of: str) -> str:
+    def published(self, metric: str, methods: Sequence[str], sets: Sequence[str]) -> str:
+        scores = 100 * self.runs[f"published_{metric}"]
         return "<br>".join(
-            f"{method} {figures(self.best(metric, method, data, of) for data in sets)}"
-            for method in methods
+            f"{method} {figures(scores[data, method, ''] for data in sets)}" for method in methods
         )
 
-    def compared(self, text: str, metric: str, rivals: Sequence[str], sets: Sequence[str]) -> Claim:
-        """Return the claim that BFS is ahead. A small or uncertain lead leaves a case open."""
-        cases: list[Case] = []
-        lines = [self.listed(metric, ["bfs"], sets, "best")]
-        for rival in rivals:
-            said = []
-            for data in sets:
-                score, p = self.best(metric, rival, data), self.p[data, rival, metric]
-                lead = self.best(metric, "bfs", data) - score
-                cases.append(bool(lead > 0) if p < ALPHA and abs(lead) >= MARGIN else None)
-                said.append(f"{number(score, '.1f')} ({p_clause(p)})")
-            lines.append(f"{rival} {', '.join(said)}")
-        published = self.listed(metric, ["bfs", *rivals], sets, "published")
-        text, ours = f"{text} ({', '.join(sets)})", "<br>".join(lines)
-        return Claim(text, WITH_BASELINES, published, ours, cases, PAPERS_RUN)
+    def compared(
+        self,
+        text: str,
+        metric: str,
+        rivals: Sequence[str],
+        sets: Sequence[str],
+        judged: Callable[[Estimate], Case],
+    ) -> Claim:
+        """Return a claim on BFS's lead over each rival."""
+        scores = self.splits[metric]
+        leads = {
+            rival: [
+                paired_lead(
+                    scores[data, "bfs", "", "best"],
+                    scores[data, rival, "", "best"],
+                    self.runs.split[data, "bfs", ""],
+                )
+                for data in sets
+            ]
+            for rival in rivals
+        }
+        return Claim(
+            f"{text} ({', '.join(sets)})",
+            WITH_BASELINES,
+            self.published(metric, ["bfs", *rivals], sets),
+            "<br>".join(f"Over {r}:<br>{intervals(each, '+z.1f')}" for r, each in leads.items()),
+            [judged(lead) for each in leads.values() for lead in each],
+            PAPERS_RUN,
+        )
+
+
+def ahead(lead: Estimate) -> Case:
+    """Judge a claim to be better. A small lead leaves the case open, however certain it is."""
+    return above(lead, 0) if abs(lead.value) >= MARGIN else None
+
+
+def not_inferior(lead: Estimate) -> Case:
+    return above(lead, -MARGIN)
 
 
 def _papers_settings(folder: Path) -> Iterator[Claim]:
-    runs = read(folder, "bfs-departures").groupby("variant").first()
-    paper, package = runs.loc[PAPERS_VARIANT], runs.loc["normalise=released"]
+    study = Study(folder, "bfs-departures")
+    paper, package = (("AD1", "bfs", variant) for variant in (PAPERS_VARIANT, "normalise=released"))
     size = "10 runs of 100 tuned networks, on the original AD1"
-
-    def scores(run: dict[str, float], of: str) -> str:
-        return figures(100 * run[f"{of}_{metric}"] for metric in WORDS)
+    published = figures(100 * study.runs[f"published_{metric}"][paper] for metric in WORDS)
+    runs = f"in {study.runs.repeats[paper]} runs"
 
     text = "The highest accuracy, FS score and S score of any network of the front (AD1)"
     for run, settings in ((paper, "The paper's"), (package, "The authors' package's")):
-        ours = f"{scores(run, 'best')}; means of {run.repeats} runs, with no interval"
-        yield Claim(text, settings, scores(run, "published"), ours, missing=size)
+        ours = percentages(study.score(metric, run) for metric in WORDS)
+        yield Claim(text, settings, published, f"{ours}<br>{runs}", missing=size)
         text = "The same"
+    chosen = {metric: study.score(metric, paper, "chosen") for metric in WORDS}
+    cases = [above(chosen[metric], 50) for metric in ("fs_score", "s_score")]
     first = read(folder, "bfs-departures-networks").query("variant == @PAPERS_VARIANT")
     selective = first.query("fs_score > 0.5 and s_score > 0.5")
     yield Claim(
         "One network is accurate, sparse and relies on the true features (AD1)",
         "The paper's",
         "Figure 5",
-        f"The network that validation rows choose has accuracy, FS score and S score of "
-        f"{scores(paper, 'chosen')}, as means of {paper.repeats} runs. In the first run, networks "
-        f"over 50 in both scores number {len(selective)} of {len(first)}, with an accuracy of at "
-        f"most {number(100 * selective.accuracy.max(), '.1f')}",
-        [bool(min(paper.chosen_fs_score, paper.chosen_s_score) > 0.5)],
+        f"The network that validation rows choose has, {runs}, an accuracy, FS score and S score "
+        f"of<br>{percentages(chosen.values())}<br>In the first run, networks over 50 in both "
+        f"scores number {len(selective)} of {len(first)}, with an accuracy of at most "
+        f"{number(100 * selective.accuracy.max(), '.1f')}",
+        [False if False in cases else all(cases) or None],
         size,
     )
 
@@ -109,37 +133,45 @@ def _networks(study: Study) -> Iterator[Claim]:
         *((metric, GENERATED, f"{ORIGINAL_DATA}, and {PAPERS_RUN}") for metric in WORDS),
     )
     for metric, sets, missing in scores:
-        published, ours = (
-            figures(study.best(metric, "bfs", data, of) for data in sets)
-            for of in ("published", "best")
+        runs = [(data, "bfs", "") for data in sets]
+        yield Claim(
+            f"BFS's {WORDS[metric]} ({', '.join(sets)})",
+            OURS,
+            figures(100 * study.runs[f"published_{metric}"][run] for run in runs),
+            percentages(study.score(metric, run) for run in runs),
+            missing=missing,
         )
-        text = f"BFS's {WORDS[metric]} ({', '.join(sets)})"
-        yield Claim(text, OURS, published, f"{ours}, with no interval", missing=missing)
-    yield study.compared("Its FS score beats the baselines'", "fs_score", RIVALS, GENERATED)
-    yield study.compared("Its S score beats the baselines'", "s_score", RIVALS, SETS)
+    yield study.compared("Its FS score beats the baselines'", "fs_score", RIVALS, GENERATED, ahead)
+    yield study.compared("Its S score beats the baselines'", "s_score", RIVALS, SETS, ahead)
     text = "It is no less accurate than the penalised networks"
-    yield study.compared(text, "accuracy", PENALISED, SETS)
-    yield study.compared("Its second step adds accuracy", "accuracy", ["bfs-init"], SETS)
+    yield study.compared(text, "accuracy", PENALISED, SETS, not_inferior)
+    yield study.compared("Its second step adds accuracy", "accuracy", ["bfs-init"], SETS, ahead)
     sets = SETS[1:3]
-    published, ours = (study.listed("s_score", PENALISED, sets, of) for of in ("published", "best"))
+    sparsest = {m: [study.score("s_score", (data, m, "")) for data in sets] for m in PENALISED}
     yield Claim(
         f"The penalised networks do not become sparse (S score; {', '.join(sets)})",
         "Our baselines: the sparsest of a range of penalties",
-        published,
-        f"{ours}<br>with no interval",
+        study.published("s_score", PENALISED, sets),
+        "<br>".join(f"{method}:<br>{percentages(each)}" for method, each in sparsest.items()),
         missing="one penalty, tuned for accuracy, at a constant learning rate",
     )
 
 
-def _panels(study: Study) -> Iterator[Claim]:
+def _panels(folder: Path) -> Iterator[Claim]:
+    by_split = read(folder, "bfs-repeats").groupby(["data", "top", "method", "repeat"])
+    accuracies = 100 * by_split.accuracy.mean()
+
+    def panel(data: str, top: int, method: str) -> Estimate:
+        return corrected_mean(accuracies[data, top, method].to_numpy(), 0)
+
     yield reproduced(
         "Its panels reach these accuracies with 130 features of BASEHOCK, and under 100 of PCMAC "
         "(ours has 50)",
         f"{OURS}, whose ranking pools networks",
         [85, 75],
-        [study.panel("BASEHOCK", 130, "bfs"), study.panel("PCMAC", 50, "bfs")],
+        [panel("BASEHOCK", 130, "bfs"), panel("PCMAC", 50, "bfs")],
     )._replace(missing=f"{PAPERS_RUN}, with one network's ranking")
-    others = [study.panel("BASEHOCK", 130, rival) for rival in RIVALS]
+    others = [panel("BASEHOCK", 130, rival) for rival in RIVALS]
     yield Claim(
         f"With 130 features of BASEHOCK, {', '.join(RIVALS)} stay under 85",
         "Our baselines, whose rankings pool networks",
@@ -176,19 +208,20 @@ def _departures(folder: Path) -> str:
 
 
 def page(folder: Path) -> str:
-    study = Study(folder)
+    study = Study(folder, "bfs")
     sizes = study.runs[["repeats", "networks"]].dropna().drop_duplicates()
     (runs, networks), *unequal = sizes.astype(int).to_numpy()
     assert not unequal, "every method must have the same runs and networks"
     papers, ours = (
         [*_papers_settings(folder)],
-        [*_networks(study), *_panels(study), _spread(folder)],
+        [*_networks(study), *_panels(folder), _spread(folder)],
     )
     return f"""# Does BFS reproduce?
 
 {tally([*papers, *ours])} What we ran points both ways.
-Our variant puts far more weight on the true features than our baselines do, but does not predict
-better. With the paper's own settings the accurate network is dense, and the sparse one inaccurate.
+Our variant puts far more weight on the true features than our baselines do, but is not shown to
+predict better. With the paper's own settings the accurate network is dense, and the sparse one
+inaccurate.
 
 The paper is Issa, Angel and Zehraoui's (PLOS ONE, 2024). It tunes every method, and makes 10 runs
 of 100 networks for up to 1,000 epochs. We have not run that. Our full study tests
@@ -196,8 +229,9 @@ of 100 networks for up to 1,000 epochs. We have not run that. Our full study tes
 paper's own settings have met only one data set. AD1 and AD2 are reconstructed from the paper's
 description, so an absolute score on them can neither confirm nor contradict a published one.
 
-Scores are in per cent. As in the paper, each is the mean over the runs of the highest score of any
-network, on the test rows. So the accuracy, the FS score and the S score may be three networks'.
+Scores are in per cent, and a signed figure is BFS's lead in points. As in the paper, a run's score
+is the highest of any network, on the test rows. So the accuracy, the FS score and the S score may
+be three networks'.
 
 ## The paper's own settings on AD1
 
@@ -222,10 +256,10 @@ our variant is given "with these settings", and is no verdict on the paper.
 
 {RULES}
 
-The CSV files keep the networks' mean scores and Wilcoxon's p-value against BFS, but not each run's
-score, so those rows have no interval. A difference counts if p < 0.05 and it is at least {MARGIN}
-points: S scores of 100.0 and 99.9 both mean a sparse network. The runs' splits overlap, so the
-p-values are too small.
+A lead must also reach {MARGIN} points: S scores of 100.0 and 99.9 both mean a sparse network.
+"No less accurate" holds if the whole interval lies above −{MARGIN} points, and fails if it lies
+below. The paper uses Wilcoxon's test, which takes overlapping splits for independent and so finds
+more differences; [the report](bfs.md#networks) has its p-values.
 
 {SOURCE}
 """

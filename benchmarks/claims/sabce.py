@@ -14,6 +14,7 @@ from benchmarks.claims.table import (
     claims_table,
     figures,
     intervals,
+    paired_lead,
     read,
     reproduced,
     tally,
@@ -46,10 +47,7 @@ class Scores:
         return self.paper.figures(cell[0])[method, cell[1]]
 
     def lead(self, first: tuple[str, int, str], second: tuple[str, int, str]) -> Estimate:
-        """Return one run's accuracy less another's, paired by split, with the corrected t."""
-        train, *_, test = map(float, self.runs.split[first].split(":"))
-        differences = (self.splits[first] - self.splits[second]).dropna()
-        return corrected_mean(differences.to_numpy(), test / train)
+        return paired_lead(self.splits[first], self.splits[second], self.runs.split[first])
 
     def reproduces(self, text: str, settings: str, cells: list[Cell]) -> Claim:
         ours = [corrected_mean(self.splits[(*cell, "sabce")].to_numpy(), 0) for cell in cells]
@@ -107,7 +105,7 @@ def _accuracies(folder: Path) -> Iterator[Claim]:
     yield larger.beats("It beats LassoNet on those", coarse, "lassonet", larger.cells)
     two = [("Fashion_MNIST", 50), ("ISOLET", 50)]
     claim = larger.beats("It beats STG on Fashion_MNIST and ISOLET", settings, "stg", two)
-    yield claim._replace(missing=f"{package}, on all rows")
+    yield claim._replace(missing=package)
     sets = ", ".join(centroids.sets)
     text = f"Adaptive centroids beat fixed ones on {sets} ([Table 1](table1.md))"
     yield centroids.beats(text, PROGRAM, "sbce", centroids.cells)
@@ -202,11 +200,8 @@ Accuracies are in per cent, and a signed figure is a lead in points.
 
 {RULES}
 
-A lead is paired by split, and counts if its whole interval lies above 0. Since it speaks of new
-samples, its interval is the corrected resampled t, which stays wide on a small table however many
-splits are made. So an open lead is no evidence against the paper, which compares means only. The
-paper copies FsNet's, SCAE's and LassoNet's figures from other papers, with other splits and
-classifiers, while our methods share both.
+The paper compares means only. It copies FsNet's, SCAE's and LassoNet's figures from other papers,
+with other splits and classifiers, while our methods share both.
 
 The paper has no simple baseline. In Table 4's six cells SABCE leads ANOVA by
 {figures((lead.value for lead in leads), "+z.1f")} points, and

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from fsbench.analysis.statistics import Estimate
+from fsbench.analysis.statistics import Estimate, corrected_mean
 from fsbench.report.phrases import listing, number, span
 
 HELD, IN_PART, FAILED, OPEN = "Held", "Held in part", "Did not hold", "Not settled"
@@ -21,7 +21,11 @@ or if what we ran is not what the paper claims; its row then says what is missin
 
 Brackets hold 95% confidence intervals, not adjusted for the number of cases. A published accuracy
 is reproduced if our whole interval lies above it less {MARGIN} points, and contradicted if the
-whole interval lies below that. This interval is Student's over the random splits of one table."""
+whole interval lies below that. This interval is Student's over the random splits of one table.
+
+A lead is paired by split, and counts if its whole interval lies above 0. Since it speaks of new
+samples, its interval is the corrected resampled t, which stays wide on a small table however many
+splits are made. So an open lead is no evidence against the paper."""
 SOURCE = """`python -m benchmarks claims` writes this page from the CSV files of the pages that it
 links, which state their repeats, machines and commands."""
 
@@ -63,6 +67,19 @@ def intervals(estimates: Iterable[Estimate], form: str = ".1f") -> str:
     return "<br>".join(map(one, estimates))
 
 
+def percentages(estimates: Iterable[Estimate]) -> str:
+    """Return scores with their intervals, which end at 0 and 100."""
+    return intervals(
+        replace(each, low=max(each.low, 0), high=min(each.high, 100)) for each in estimates
+    )
+
+
+def paired_lead(first: pd.Series, second: pd.Series, split: str) -> Estimate:
+    """Return one run's scores less another's on the same splits, with the corrected t."""
+    train, *_, test = map(float, split.split(":"))
+    return corrected_mean((first - second).dropna().to_numpy(), test / train)
+
+
 def above(estimate: Estimate, least: float) -> Case:
     """Tell whether the whole confidence interval lies above a value; None if it is on no side."""
     if estimate.low > least:
@@ -75,8 +92,7 @@ def reproduced(
 ) -> Claim:
     """Return the claim that accuracies, in per cent, reach the published ones."""
     cases = [above(own, theirs - MARGIN) for own, theirs in zip(ours, published, strict=True)]
-    shown = (replace(each, high=min(each.high, 100)) for each in ours)
-    return Claim(text, settings, figures(published), intervals(shown), cases)
+    return Claim(text, settings, figures(published), percentages(ours), cases)
 
 
 def markdown(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
