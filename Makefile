@@ -77,7 +77,7 @@ figures: $(USABLE)
 	$(PLOT) gates --data COIL20 --sweep lambda1=0.01,0.001,0.0001 $(DRAW) lambda1
 	$(PLOT) gates --data COIL20 --sweep lambda2=0.01,0.001,0.0001 $(DRAW) lambda2
 	$(PLOT) bottleneck --data MNIST $(BOTTLENECK) --sweep mu1=$(MU) --sweep mu2=$(MU) $(DRAW) bottleneck
-	$(PLOT) accuracy --data ALLAML,Prostate_GE,GLIOMA --repeats 5 $(DRAW) accuracy
+	$(PLOT) accuracy --data ALLAML,Prostate_GE,GLIOMA --metric accuracy --repeats 5 $(DRAW) accuracy
 	$(PLOT) accuracy --data MNIST,ISOLET --top 5,10,20,50,100 --repeats 1 $(DRAW) accuracy-tall
 	$(PLOT) overlap --data ALLAML,Prostate_GE $(DRAW) overlap
 	$(PLOT) gates --method stg --data ALLAML,Prostate_GE,GLIOMA --sweep penalty=0.00001,0.0001,0.001,0.01,0.1 $(DRAW) stg
