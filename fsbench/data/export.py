@@ -30,7 +30,7 @@ def check_export(path: Path) -> None:
 
 
 def export_table(data: Dataset, columns: np.ndarray | None, path: Path) -> None:
-    """Write ids, these features (all, for None), covariates, groups and outcome."""
+    """Write ids, these features (all, for None), covariates, groups, sites and outcome."""
     with protecting(data.files):
         check_export(path)
     if columns is not None:
@@ -57,6 +57,8 @@ def _columns(data: Dataset) -> list[Column]:
         columns += zip(data.covariate_names, data.covariates.T, strict=True)
     if data.groups is not None:
         columns.append((heading(data.options.groups or "groups"), _groups(data, data.groups)))
+    for role, names in _sites(data).items():
+        columns.append((heading(getattr(data.options, role)), names))
     return columns + outcome
 
 
@@ -66,6 +68,12 @@ def _outcome(data: Dataset) -> list[Column]:
 
 def _groups(data: Dataset, codes: np.ndarray) -> np.ndarray:
     return typed_names(data.group_names)[codes] if data.group_names else codes
+
+
+def _sites(data: Dataset) -> dict[str, np.ndarray]:
+    """Return each sample's cohort and batch, where the data set has them."""
+    columns = {"cohort": data.options.cohort, "batch": data.options.batch}
+    return {role: np.array(data.annotations[name]) for role, name in columns.items() if name}
 
 
 def _rows(data: Dataset) -> Iterator[Iterable[Any]]:
@@ -144,6 +152,7 @@ def _arrays(data: Dataset) -> dict[str, Any]:
         arrays["sample_ids"] = np.array(data.sample_ids)
     if data.groups is not None:
         arrays["groups"] = _groups(data, data.groups)
+    arrays |= _sites(data)
     if data.covariates is not None:
         arrays |= {"covariates": data.covariates, "covariate_names": np.array(data.covariate_names)}
     return arrays

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 from fsbench.core.errors import InputError, RunError
@@ -41,6 +42,24 @@ def test_a_reduced_table_reads_back(data, tmp_path, suffix):
     np.testing.assert_array_equal(again.X, data.X[:, [2, 0]])
     for field in ("y", "groups", "covariates"):
         np.testing.assert_array_equal(getattr(again, field), getattr(data, field))
+
+
+@pytest.mark.parametrize("suffix", export.WRITERS)
+def test_cohorts_and_batches_are_kept(cli, tmp_path, suffix):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(48, 4))).add_prefix("g")
+    table = table.assign(
+        town=["Paris"] * 24 + ["Oslo"] * 24, plate=[1, 1, 2, 2] * 12, y=[0, 1] * 24
+    )
+    table.to_csv("towns.csv", index=False)
+    run = "--data towns.csv --target y --cohort town --batch plate"
+    panel = cli(f"select --method anova {run} --top 2 --export panel{suffix} --format csv").rows
+    cohort, batch = ("cohort", "batch") if suffix in (".npz", ".mat") else ("town", "plate")
+    again = load(f"panel{suffix}", cohort=cohort, batch=batch)
+    assert again.feature_names == [row["feature"] for row in panel]
+    assert again.annotations[cohort] == list(table.town)
+    assert again.annotations[batch] == list(map(str, table.plate))
+    scored = cli(f"evaluate --features panel{suffix} {run} --classifier linear --format csv")
+    assert scored.rows[0]["top"] == "2"
 
 
 def test_text_is_never_a_formula(data, tmp_path):
