@@ -72,14 +72,14 @@ def _or_none(value: Any) -> Any:
 
 
 def _print_table(columns: Sequence[str], cells: Sequence[Sequence[Any]]) -> None:
-    from fsbench.report.formats.terminal import grid, rendered
+    from fsbench.report.formats.terminal import grid, table_lines
 
     values = [[row[position] for row in cells] for position in range(len(columns))]
     is_text = [any(isinstance(value, str) for value in column) for column in values]
     table = grid(
         list(map(printable, columns)), [list(map(_spelled, column)) for column in values], is_text
     )
-    show_lines(rendered(table))
+    show_lines(table_lines(table))
 
 
 def _spelled(value: Any) -> str:

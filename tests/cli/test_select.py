@@ -20,6 +20,19 @@ def test_the_consensus_counts_each_repeats_own_panel(cli, cohort):
     assert all(float(row["frequency"]) == own[row["feature"]] / 5 for row in rows)
 
 
+def test_a_narrow_terminal_cuts_no_name_and_no_number(cli, monkeypatch):
+    X, y = planted()
+    names = [f"Fusobacterium_nucleatum_subsp_animalis_{j}" for j in range(X.shape[1])]
+    pd.DataFrame(X, columns=names).assign(y=y).to_csv("taxa.csv", index=False)
+    command = "select --method anova --data taxa.csv --target y --repeats 2 --top 3"
+    words = {}
+    for width in ("40", "300"):
+        monkeypatch.setenv("COLUMNS", width)
+        words[width] = sorted(cli(command).out.replace("─", "").split())
+    assert words["40"] == words["300"]
+    assert len(set(names) & set(words["40"])) >= 3
+
+
 def test_a_refit_scores_all_rows(cli, cohort):
     rows = cli(f"select --method anova {cohort} --repeats 2 --top 5 --refit --format csv").rows
     F = np.sort(f_classif(*planted())[0])[::-1]

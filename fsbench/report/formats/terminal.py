@@ -7,12 +7,13 @@ from itertools import groupby
 from rich import box
 from rich import table as drawn
 from rich.cells import cell_len
-from rich.console import Console, RenderableType
+from rich.console import Console, JustifyMethod, RenderableType
 from rich.text import Text  # not markup: a feature may be named [Ca2+]
 
 from fsbench.report.document import GAP, Column, Section, Table, one_line, shorten
 
 WIDTH = 80
+UNBOUNDED = 1 << 20
 LONGEST_HEADING = 28
 STUB_WIDTH = 46  # shared by the columns that name the rows
 BOLD = "*"
@@ -52,12 +53,20 @@ def rendered(shown: RenderableType, columns: int | None = None) -> list[str]:
     return ["".join(segment.text for segment in line).replace(PAD, " ").rstrip() for line in lines]
 
 
+def table_lines(table: drawn.Table) -> list[str]:
+    """Return a table wrapped to the terminal, or unwrapped if that would cut a name or a number."""
+    needs = Console(width=UNBOUNDED).measure(table)
+    return rendered(table, needs.maximum if needs.minimum > Console().width else None)
+
+
 def grid(
     headings: Sequence[str], columns: Sequence[Sequence[str]], is_text: Sequence[bool]
 ) -> drawn.Table:
     table = drawn.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading, left in zip(headings, is_text, strict=True):
-        table.add_column(Text(heading), justify="left" if left else "right", overflow="fold")
+    for heading, column, left in zip(headings, columns, is_text, strict=True):
+        justify: JustifyMethod = "left" if left else "right"
+        is_unbroken = not any(" " in text for text in (heading, *column))
+        table.add_column(Text(heading), justify=justify, overflow="fold", no_wrap=is_unbroken)
     for row in zip(*columns, strict=True):
         table.add_row(*map(Text, row))
     return table
