@@ -56,4 +56,4 @@ def runs(
     rows = delete_runs(wanted) if delete else list_runs(wanted)
     show(rows, format, COLUMNS)
     if delete or not rows:
-        say(f"Deleted the {len(rows)} entries above." if rows else "Nothing stored matches.")
+        say("Deleted what is listed above." if rows else "Nothing stored matches.")
