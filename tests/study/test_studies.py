@@ -103,6 +103,12 @@ def test_built_in_studies_name_real_methods_and_parameters(name):
     assert len(method_settings(study)) >= len(study.methods)
 
 
+@pytest.mark.parametrize("name", ["table1", "table4", "table5", "bfs"])
+def test_every_method_of_a_papers_table_selects_on_the_same_rows(name):
+    for adjustment in read_study(name).adjust:
+        assert not any(key.endswith("max_rows") for key in adjustment.set)
+
+
 def test_a_data_set_that_cannot_be_fetched_is_marked_and_the_rest_go_on(cli, monkeypatch):
     from fsbench.core.errors import RunError
     from fsbench.data.loading import read_data
