@@ -91,7 +91,7 @@ results: arena table1 table4 table5 bfs figures peers
 
 peers: $(READY)
 	$(INSTALL) --no-deps $(AUTHORS_PACKAGES)
-	test -d build/peers || $(BIN)/pip install --quiet --target build/peers scanpy==1.11.5
+	test -d build/peers || $(BIN)/pip install --quiet --no-warn-conflicts --target build/peers scanpy==1.11.5
 
 bench: peers
 	$(BIN)/python -m benchmarks $(ON_DEVICE) $(PARTS)
