@@ -54,20 +54,12 @@ class Scores:
         return reproduced(text, settings, [self.published("sabce", c) for c in cells], ours)
 
     def beats(self, text: str, settings: str, rival: str, cells: list[Cell]) -> Claim:
-        """Return the claim of a lead. A case is open where the rival selected on fewer rows."""
+        """Return the claim that SABCE leads a rival."""
         published = [self.published("sabce", cell) - self.published(rival, cell) for cell in cells]
         leads = [self.lead((*cell, "sabce"), (*cell, rival)) for cell in cells]
-        unequal = [cell for cell in cells if "selected on" in self.runs.shortcuts[(*cell, rival)]]
-        cases = [None if c in unequal else above(d, 0) for c, d in zip(cells, leads, strict=True)]
+        assert not any(self.runs.shortcuts[(*cell, rival)] for cell in cells), "run rivals in full"
         shown = figures(published, "+z.1f"), intervals(leads, "+z.1f")
-        claim = Claim(text, settings, *shown, cases, lacking=MORE_DATA)
-        if not unequal:
-            return claim
-        sets = " and ".join(data for data, _ in unequal)
-        return claim._replace(
-            settings=f"{settings}. On {sets} it selected on a sample of the rows, and SABCE on all",
-            lacking="the rival on all rows, and more splits",
-        )
+        return Claim(text, settings, *shown, [above(lead, 0) for lead in leads], lacking=MORE_DATA)
 
 
 def _accuracies(folder: Path) -> Iterator[Claim]:
@@ -101,8 +93,8 @@ def _accuracies(folder: Path) -> Iterator[Claim]:
     )
     text = f"Its accuracy with 50 features of {on_larger} ([Table 5](table5.md))"
     yield larger.reproduces(text, PROGRAM, larger.cells)
-    coarse = f"{PROGRAM}; our LassoNet, on a coarser path than its package's"
-    yield larger.beats("It beats LassoNet on those", coarse, "lassonet", larger.cells)
+    ours = f"{PROGRAM}; our LassoNet"
+    yield larger.beats("It beats LassoNet on those", ours, "lassonet", larger.cells)
     two = [("Fashion_MNIST", 50), ("ISOLET", 50)]
     claim = larger.beats("It beats STG on Fashion_MNIST and ISOLET", settings, "stg", two)
     yield claim._replace(missing=package)
