@@ -51,10 +51,13 @@ class Study:
     def score(self, metric: str, run: Run, network: str = "best") -> Estimate:
         return corrected_mean(self.splits[metric][(*run, network)].to_numpy(), 0)
 
-    def published(self, metric: str, methods: Sequence[str], sets: Sequence[str]) -> str:
-        scores = 100 * self.runs[f"published_{metric}"]
+    def published(self, metric: str, run: Run) -> float:
+        return 100 * self.runs[f"published_{metric}"][run]
+
+    def published_lines(self, metric: str, methods: Sequence[str], sets: Sequence[str]) -> str:
         return "<br>".join(
-            f"{method} {figures(scores[data, method, ''] for data in sets)}" for method in methods
+            f"{method} {figures(self.published(metric, (data, method, '')) for data in sets)}"
+            for method in methods
         )
 
     def compared(
@@ -81,7 +84,7 @@ class Study:
         return Claim(
             f"{text} ({', '.join(sets)})",
             WITH_BASELINES,
-            self.published(metric, ["bfs", *rivals], sets),
+            self.published_lines(metric, ["bfs", *rivals], sets),
             "<br>".join(f"Over {r}:<br>{intervals(each, '+z.1f')}" for r, each in leads.items()),
             [judged(lead) for each in leads.values() for lead in each],
             PAPERS_RUN,
@@ -97,11 +100,10 @@ def not_inferior(lead: Estimate) -> Case:
     return above(lead, -MARGIN)
 
 
-def _papers_settings(folder: Path) -> Iterator[Claim]:
-    study = Study(folder, "bfs-departures")
+def _papers_settings(study: Study, folder: Path) -> Iterator[Claim]:
     paper, package = (("AD1", "bfs", variant) for variant in (PAPERS_VARIANT, "normalise=released"))
     size = "10 runs of 100 tuned networks, on the original AD1"
-    published = figures(100 * study.runs[f"published_{metric}"][paper] for metric in WORDS)
+    published = figures(study.published(metric, paper) for metric in WORDS)
     runs = f"in {study.runs.repeats[paper]} runs"
 
     text = "The highest accuracy, FS score and S score of any network of the front (AD1)"
@@ -137,7 +139,7 @@ def _networks(study: Study) -> Iterator[Claim]:
         yield Claim(
             f"BFS's {WORDS[metric]} ({', '.join(sets)})",
             OURS,
-            figures(100 * study.runs[f"published_{metric}"][run] for run in runs),
+            figures(study.published(metric, run) for run in runs),
             percentages(study.score(metric, run) for run in runs),
             missing=missing,
         )
@@ -151,7 +153,7 @@ def _networks(study: Study) -> Iterator[Claim]:
     yield Claim(
         f"The penalised networks do not become sparse (S score; {', '.join(sets)})",
         "Our baselines: the sparsest of a range of penalties",
-        study.published("s_score", PENALISED, sets),
+        study.published_lines("s_score", PENALISED, sets),
         "<br>".join(f"{method}:<br>{percentages(each)}" for method, each in sparsest.items()),
         missing="one penalty, tuned for accuracy, at a constant learning rate",
     )
@@ -196,24 +198,23 @@ def _spread(folder: Path) -> Claim:
     )
 
 
-def _departures(folder: Path) -> str:
-    runs = read(folder, "bfs-departures").groupby("variant", sort=False).first()
+def _departures(study: Study) -> str:
     columns = [f"{network}_{metric}" for network in ("best", "chosen") for metric in WORDS]
     headings = [f"{network} {word}" for network in ("Best", "Chosen") for word in WORDS.values()]
     rows = (
         [f"`{variant}`" if variant else OURS, *(f"{100 * run[c]:.1f}" for c in columns)]
-        for variant, run in runs.iterrows()
+        for (*_, variant), run in study.runs.iterrows()
     )
     return markdown(["Setting", *headings], rows)
 
 
 def page(folder: Path) -> str:
-    study = Study(folder, "bfs")
+    study, departures = Study(folder, "bfs"), Study(folder, "bfs-departures")
     sizes = study.runs[["repeats", "networks"]].dropna().drop_duplicates()
     (runs, networks), *unequal = sizes.astype(int).to_numpy()
     assert not unequal, "every method must have the same runs and networks"
     papers, ours = (
-        [*_papers_settings(folder)],
+        [*_papers_settings(departures, folder)],
         [*_networks(study), *_panels(folder), _spread(folder)],
     )
     return f"""# Does BFS reproduce?
@@ -243,7 +244,7 @@ These are its units, its equal regions and its early stop (`{PAPERS_VARIANT}`), 
 Each step from our variant to those settings is below. `normalise=paper` includes the equal regions,
 and `normalise=released` follows the authors' package. Validation rows pick the chosen network.
 
-{_departures(folder)}
+{_departures(departures)}
 
 ## Our variant
 

@@ -97,8 +97,8 @@ def test_the_bfs_study_adds_the_front_to_its_csv_and_writes_its_tests(tmp_path):
     assert (bfs["published_accuracy"], bfs["best_fs_score"], anova["networks"]) == ("0.874", "", "")
     assert {row["note"] for row in read_csv(tmp_path / "bfs-wilcoxon.csv")} == {"too few runs"}
     assert all(0 < float(row["p_value"]) <= 1 for row in read_csv(tmp_path / "bfs-shapiro.csv"))
+    rows = read_csv(tmp_path / "bfs-runs.csv")
     for network in ("chosen", "best"):
-        rows = read_csv(tmp_path / "bfs-runs.csv")
         runs = [row for row in rows if (row["method"], row["network"]) == ("bfs", network)]
         assert [int(row["repeat"]) for row in runs] == list(range(int(bfs["repeats"])))
         for metric in ("accuracy", "s_score"):

@@ -21,7 +21,7 @@ PAD = "\ue000"  # stands for a space until the text is laid out
 
 
 def fits(table: Table) -> bool:
-    return Console(width=10 * WIDTH).measure(_grouped(table)).maximum <= WIDTH
+    return Console(width=UNBOUNDED).measure(_grouped(table)).maximum <= WIDTH
 
 
 def squeezed(table: Table) -> Table:
