@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsbench.analysis.consensus import consensus, frequencies, with_copies_pooled
+from fsbench.analysis.consensus import Consensus, consensus
 from fsbench.analysis.resampling import can_resample, draw_counts, drawn_scores, finite_mean
 from fsbench.analysis.stability import mean_jaccard, nogueira
 from fsbench.analysis.statistics import ALPHA, DECIMALS, Estimate, corrected_mean, wilson
@@ -213,18 +213,15 @@ class Cell:
         return LossCurve(epochs, [float(f"{each.mean():.4g}") for each in stretches])
 
     @cached_property
-    def consensus(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the consensus panel as `select` gives it, and every feature's frequency."""
-        data, fits = self.run.data, self.selections
-        if not isinstance(data, DatasetSummary):
-            fits = with_copies_pooled(fits, self.top, data.values)
-        panel, _ = consensus(fits, self.top, self.run.protocol.seed)
-        return panel, frequencies([fit.order[: self.top] for fit in fits], data.shape[1])
+    def consensus(self) -> Consensus:
+        data = self.run.data
+        X = None if isinstance(data, DatasetSummary) else data.values
+        return consensus(self.selections, self.top, self.run.protocol.seed, X)
 
     @cached_property
     def consensus_panel(self) -> list[tuple[str, float]]:
         """Return the name and selection frequency of each feature of the consensus panel."""
-        panel, frequency = self.consensus
+        panel, frequency, *_ = self.consensus
         return [(self.run.data.feature_names[j], float(frequency[j])) for j in panel]
 
     @property

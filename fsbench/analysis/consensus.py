@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,15 +25,23 @@ def mean_ranks(selections: Sequence[Selection]) -> np.ndarray:
     return 1 + np.mean([np.argsort(selection.order) for selection in selections], axis=0)
 
 
-def consensus(selections: Sequence[Selection], top: int, seed: int) -> tuple[np.ndarray, int]:
-    """Return the top K by frequency, then by mean rank, and how many of them a tie decided."""
-    mean_rank = mean_ranks(selections)
-    frequency = frequencies([selection.order[:top] for selection in selections], len(mean_rank))
+class Consensus(NamedTuple):
+    panel: np.ndarray
+    frequency: np.ndarray  # of every feature
+    tied: int  # how many of the panel's features a tie decided
+    repeats: Sequence[Selection]  # as they voted
+
+
+def consensus(selections: Sequence[Selection], top: int, seed: int, X: Matrix | None) -> Consensus:
+    """Return the top K by frequency, then by mean rank. Near-copies in `X` pool their votes."""
+    repeats = selections if X is None else _with_copies_pooled(selections, top, X)
+    mean_rank = mean_ranks(repeats)
+    frequency = frequencies([repeat.order[:top] for repeat in repeats], len(mean_rank))
     order, levels = order_features([frequency, -mean_rank], seed)
-    return order[:top], count_tied(levels, top)
+    return Consensus(order[:top], frequency, count_tied(levels, top), repeats)
 
 
-def with_copies_pooled(selections: Sequence[Selection], top: int, X: Matrix) -> list[Selection]:
+def _with_copies_pooled(selections: Sequence[Selection], top: int, X: Matrix) -> list[Selection]:
     """Return the repeats with near-copies of a feature in one order, so that they split no vote.
 
     Each repeat keeps the places and scores that it gave to a group of copies, but the copy that is

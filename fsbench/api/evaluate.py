@@ -7,7 +7,7 @@ import numpy as np
 
 from fsbench.analysis.cell_rows import Row, in_order, score_row
 from fsbench.analysis.cells import Cell, cells_of
-from fsbench.analysis.consensus import consensus, with_copies_pooled
+from fsbench.analysis.consensus import consensus
 from fsbench.api.request import Request
 from fsbench.api.reusable import name_reusable_runs
 from fsbench.core.errors import InputError, warn
@@ -111,8 +111,7 @@ def _on_optimism(store: Store, experiment: Experiment, rule: Given) -> str:
         if method == EVERYTHING or 2 * rule.size > experiment.data.shape[1]:
             continue  # such a panel overlaps any other
         repeats = [fit.result for fit in same]
-        pooled = with_copies_pooled(repeats, rule.size, experiment.data.values)
-        panel, _ = consensus(pooled, rule.size, same[0].context.seed)  # as `select` gives it
+        panel = consensus(repeats, rule.size, same[0].context.seed, experiment.data.values).panel
         orders = [panel, *(each.order for each in repeats)]
         held = max(np.isin(order[: rule.size], rule.columns).sum() for order in orders)
         if held >= TELLING_PROPORTION * rule.size:

@@ -7,13 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsbench.analysis.consensus import (
-    consensus,
-    frequencies,
-    mean_ranks,
-    panel_rows,
-    with_copies_pooled,
-)
+from fsbench.analysis.consensus import consensus, frequencies, mean_ranks, panel_rows
 from fsbench.analysis.effects import Marginals, count_copied
 from fsbench.api.request import Request
 from fsbench.api.reusable import name_reusable_runs
@@ -92,10 +86,12 @@ def select_panel(
         panel, frequency = _at_fdr(fits, study, constraints.included)
     else:
         top = _elbow_size(spec, fits) if choice.elbow else spec.rules[0].size
+        panel, tied = fits.deciding[0].order[:top], 0
         if len(fits.deciding) > 1:
-            pooled = with_copies_pooled(fits.deciding, top, data.values)
+            panel, _, tied, pooled = consensus(fits.deciding, top, study.seed, data.values)
             fits = fits._replace(deciding=pooled, repeats=pooled)
-        panel = _top(data, fits.deciding, top, study.seed)
+        tied_in_fits = (count_tied(fit.levels, top) for fit in fits.deciding)
+        _warn_of_ties(max(tied, count_copied(data.values, panel), *tied_in_fits), top)
         frequency = frequencies([Top(top).panel(fit) for fit in fits.repeats], data.shape[1])
         if choice.repeat is not None and len(fits.repeats) < spec.repeats:
             frequency[:] = np.nan  # the other repeats were not fitted
@@ -192,16 +188,9 @@ def _constrained(spec: RunSpec, constraints: Constraints, *, is_by_size: bool) -
     return replace(spec, experiment=experiment, rules=rules).constrained(constraints)
 
 
-def _top(data: Dataset, deciding: Sequence[Selection], top: int, seed: int) -> np.ndarray:
-    panel, tied = (
-        (deciding[0].order[:top], 0) if len(deciding) == 1 else consensus(deciding, top, seed)
-    )
-    tied = max(
-        tied, count_copied(data.values, panel), *(count_tied(f.levels, top) for f in deciding)
-    )
+def _warn_of_ties(tied: int, top: int) -> None:
     if tied:
         warn(f"Ties, broken at random under the seed, decided up to {tied} of the {top} features.")
-    return panel
 
 
 def _marginal_rows(

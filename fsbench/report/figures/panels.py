@@ -43,8 +43,8 @@ def class_means(data: Dataset, X: np.ndarray) -> np.ndarray:
 
 def panel_map(leader: Cell, cells: Sequence[Cell]) -> Figure:
     data = leader.run.data
-    panel = leader.consensus[0][:MOST_FEATURES]
-    proportions = np.transpose([cell.consensus[1][panel] for cell in cells])
+    panel = leader.consensus.panel[:MOST_FEATURES]
+    proportions = np.transpose([cell.consensus.frequency[panel] for cell in cells])
     steps = Preprocessing(tuple(leader.run.steps), tuple(data.blocks.values()))
     X = dense(steps.prepared(data, np.sort(panel)))
     means = class_means(data, X[:, panel.argsort().argsort()])
