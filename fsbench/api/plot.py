@@ -3,7 +3,13 @@
 from fsbench.analysis.cell_rows import Row
 from fsbench.api.request import Request
 from fsbench.papers.plots import bottleneck, gates, size_curve
-from fsbench.papers.plots.runs import accuracy_runs, bottleneck_runs, gate_runs, reseeded_runs
+from fsbench.papers.plots.runs import (
+    accuracy_runs,
+    bottleneck_runs,
+    gate_runs,
+    named_by_swept_values,
+    reseeded_runs,
+)
 from fsbench.report.comparison.methods_text import provenance
 from fsbench.report.document import Block, Command, Drawing, Heading, Paragraph, Report
 from fsbench.report.figures.style import drawing
@@ -23,7 +29,8 @@ def analysis_report(kind: str, request: Request, command: str) -> tuple[list[Row
     """Return the analysis's rows, and its report: NAME.csv, NAME.md and the figure."""
     compute, analyse = KINDS[kind]
     with open_runner(request.resources) as runner:
-        results = gather(request.study, raise_failure(compute(request.study, runner)))
+        runs = raise_failure(compute(request.study, runner))
+        results = gather(request.study, named_by_swept_values(runs, request.study))
     with drawing():
         analysis = analyse(results)
     blocks: list[Block] = [

@@ -245,6 +245,16 @@ def test_each_plot_writes_its_figure_and_numbers(cli, cohort, options, column, c
     assert f"]({picture})" in Path("results/figure.md").read_text()
 
 
+@pytest.mark.parametrize("kind", ["gates", "accuracy --top 1,3 --repeats 2"])
+@pytest.mark.figures
+def test_a_plots_legend_states_a_swept_value_that_is_the_default(cli, cohort, kind):
+    cli(f"plot {kind} --sweep lambda1=0.01,0.001 --set epochs=5 {cohort} --name figure --jobs 1")
+    (picture,) = Path("results/figure").glob("*.svg")
+    for value in (0.01, 0.001):
+        assert f">sabce (epochs=5 lambda1={value})<" in picture.read_text()
+    assert set(pd.read_csv("results/figure.csv").variant) == {"epochs=5", "epochs=5 lambda1=0.01"}
+
+
 def test_the_report_says_how_much_of_a_panel_was_filled_in(cli, cohort, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     Path("frugal.py").write_text(

@@ -65,7 +65,8 @@ def elbow_overlap(results: Results) -> Analysis:
         seeds = len(chosen)
         counts = np.bincount(np.bincount(np.concatenate(chosen)), minlength=seeds + 1)[1:]
         overlap = float(counts[-1] / counts.sum())
-        published = published_overlap(run.data.name) if run.label == "sabce" else None
+        is_papers = (run.method, run.variant) == ("sabce", "")
+        published = published_overlap(run.data.name) if is_papers else None
         axes.bar_label(axes.bar(range(1, seeds + 1), counts, color=styles[run.label].colour))
         figures = f"overlap {overlap:.3f}" + (f" (published {published})" if published else "")
         axes.set_title(f"{short(run.data.name)}, {short(run.label)}\n{figures}")

@@ -1,5 +1,6 @@
 """The runs behind each of the SABCE paper's analyses."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +9,11 @@ from fsbench.core.errors import InputError
 from fsbench.core.seeds import derive_seed
 from fsbench.protocols.splitting import Split, hold_out, sample_rows
 from fsbench.study.plan.panel_rules import rules_for
-from fsbench.study.plan.planner import plan_study
+from fsbench.study.plan.planner import joined_variant, plan_study
 from fsbench.study.plan.run_spec import RunSpec
 from fsbench.study.results import Run
 from fsbench.study.runner import Runner
+from fsbench.study.spec.parameter_text import labels
 from fsbench.study.spec.parameters import flattened
 from fsbench.study.spec.study import Study
 
@@ -70,6 +72,25 @@ def bottleneck_runs(study: Study, runner: Runner) -> list[Run]:
     return runner.select(
         [replace(s, experiment=inner, selector=replace(s.selector, max_rows=None)) for s in specs]
     )
+
+
+def named_by_swept_values(runs: Sequence[Run], study: Study) -> list[Run]:
+    """Return the runs with each swept value in its label, where a variant omits the default."""
+    swept = {key.rpartition(".")[2] for key in flattened(study.sweep)}
+
+    def named(run: Run) -> Run:
+        others = [r for r in runs if (r.data.name, r.method) == (run.data.name, run.method)]
+        stated = {word.partition("=")[0] for word in run.variant.split()}
+        unstated = {
+            name: value
+            for name, value in run.params.items()
+            if name in swept - stated and any(r.params[name] != value for r in others)
+        }
+        if run.title or not unstated:
+            return run
+        return replace(run, title=f"{run.method} ({joined_variant(run.variant, labels(unstated))})")
+
+    return list(map(named, runs))
 
 
 def _scoring_every_feature(specs: list[RunSpec]) -> list[RunSpec]:
