@@ -1,11 +1,13 @@
-"""Write the two pages of claims: python -m benchmarks claims [FOLDER]"""
+"""Write the two pages of claims from the CSV files of a folder."""
 
-import sys
+import argparse
 from pathlib import Path
 
 from benchmarks.claims import bfs, sabce
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1] if sys.argv[1:] else "results")
+    parser = argparse.ArgumentParser("python -m benchmarks claims", description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=Path("results"))
+    folder = parser.parse_args().folder
     (folder / "sabce-claims.md").write_text(sabce.page(folder))
     (folder / "bfs-claims.md").write_text(bfs.page(folder))

@@ -121,4 +121,4 @@ most 3 points.
 
 
 if __name__ == "__main__":
-    main("clinical", plans(), page)
+    main("clinical", plans, page)

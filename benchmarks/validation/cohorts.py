@@ -186,4 +186,4 @@ method. It was settled on crc and on simulations with other seeds, so crc is no 
 
 
 if __name__ == "__main__":
-    main("cohorts", plans(), page)
+    main("cohorts", plans, page)

@@ -148,4 +148,4 @@ an external validation cohort. The cytometry of ool's is shifted, which `discove
 
 
 if __name__ == "__main__":
-    main("discovery", plans(), page)
+    main("discovery", plans, page)

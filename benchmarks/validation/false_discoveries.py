@@ -4,7 +4,7 @@
 store, so an interrupted study resumes, and the seconds are those of the first run.
 """
 
-import sys
+import argparse
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
@@ -155,7 +155,9 @@ for each matrix.
 
 
 if __name__ == "__main__":
-    out, cells = Path(sys.argv[1] if sys.argv[1:] else "results"), [*product(MATRICES, OUTCOMES)]
+    parser = argparse.ArgumentParser("python -m benchmarks false-discoveries")
+    parser.add_argument("out", nargs="?", type=Path, default=Path("results"))
+    out, cells = parser.parse_args().out, [*product(MATRICES, OUTCOMES)]
     parts = {
         "planted": part(cells, ["quorum"], PLANTED, TRIALS),
         "noise": pd.concat(part(cells, ["quorum"], NOISE, NOISE_TRIALS, n) for n in (1, VISITS)),

@@ -16,7 +16,8 @@ Trial = Callable[..., dict[str, Any]]
 Plan = tuple[str, Trial, tuple[Any, ...]]  # the study's part, and a trial with its arguments
 
 
-def timed(trial: Trial, *arguments: Any) -> dict[str, Any]:
+def timed(name: str, arguments: tuple[Any, ...], trial: Trial) -> dict[str, Any]:
+    """Return a trial's row. It is kept by `name`: a worker cannot hash a function of `__main__`."""
     start = time.process_time()
     with warnings.catch_warnings(action="ignore"):
         return trial(*arguments) | {"seconds": time.process_time() - start}
@@ -24,21 +25,23 @@ def timed(trial: Trial, *arguments: Any) -> dict[str, Any]:
 
 def run_trials(name: str, plans: Sequence[Plan], jobs: int) -> pd.DataFrame:
     """Return a row for each trial. Its first argument names its case, and its last numbers it."""
-    kept = Memory(f"build/{name}", verbose=0).cache(timed)
-    rows = Parallel(jobs, verbose=1)(delayed(kept)(trial, *args) for _, trial, args in plans)
+    kept = Memory(f"build/{name}", verbose=0).cache(timed, ignore=["trial"])
+    calls = (delayed(kept)(trial.__name__, args, trial) for _, trial, args in plans)
+    rows = Parallel(jobs, verbose=1)(calls)
     return pd.DataFrame(
         {"part": part, "case": args[0], "trial": args[-1]} | row
         for (part, _, args), row in zip(plans, rows, strict=True)
     )
 
 
-def main(name: str, plans: Sequence[Plan], page: Callable[[pd.DataFrame], str]) -> None:
+def main(name: str, planned: Callable[[], list[Plan]], page: Callable[[pd.DataFrame], str]) -> None:
     """Run the trials, and write NAME.csv and NAME.md."""
-    parser = argparse.ArgumentParser(f"python -m benchmarks.{name}_study")
+    parser = argparse.ArgumentParser(f"python -m benchmarks {name}-study")
     parser.add_argument("--out", type=Path, default=Path("results"))
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--most", type=int, help="Run only so many trials of each case, to try it.")
     options = parser.parse_args()
+    plans = planned()
     if options.most:
         cases = grouped(plans, lambda plan: (plan[0], plan[2][0])).values()
         plans = [plan for case in cases for plan in case[: options.most]]

@@ -122,7 +122,9 @@ def timings() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        "python -m benchmarks safety-rules",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("part", choices=["ordinary", "catalogue", "timings"])
     parser.add_argument("names", nargs="*")

@@ -98,7 +98,7 @@ def has_signal(kind: str, seed: int, *, with_rules: bool) -> bool | None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser("python -m benchmarks signal-in-noise", description=__doc__)
     parser.add_argument("kinds", nargs="*", default=list(KINDS))
     parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--without-rules", action="store_true")

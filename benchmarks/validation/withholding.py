@@ -86,7 +86,7 @@ def trials(name: str) -> Iterator[dict[str, Any]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser("python -m benchmarks withholding", description=__doc__)
     parser.add_argument("--development", action="store_true")
     names = DEVELOPMENT if parser.parse_args().development else REPORTED
     with warnings.catch_warnings(action="ignore"):
