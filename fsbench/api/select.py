@@ -91,7 +91,11 @@ def select_panel(
             panel, _, tied, pooled = consensus(fits.deciding, top, study.seed, data.values)
             fits = fits._replace(deciding=pooled, repeats=pooled)
         tied_in_fits = (count_tied(fit.levels, top) for fit in fits.deciding)
-        _warn_of_ties(max(tied, count_copied(data.values, panel), *tied_in_fits), top)
+        if tied := max(tied, count_copied(data.values, panel), *tied_in_fits):
+            warn(
+                f"Ties, broken at random under the seed, decided up to {tied} of the {top} "
+                "features."
+            )
         frequency = frequencies([Top(top).panel(fit) for fit in fits.repeats], data.shape[1])
         if choice.repeat is not None and len(fits.repeats) < spec.repeats:
             frequency[:] = np.nan  # the other repeats were not fitted
@@ -186,11 +190,6 @@ def _constrained(spec: RunSpec, constraints: Constraints, *, is_by_size: bool) -
     rules = tuple(replace(rule, size=min(rule.size, allowed)) for rule in spec.rules)
     experiment = replace(spec.experiment, kept=constraints.included)
     return replace(spec, experiment=experiment, rules=rules).constrained(constraints)
-
-
-def _warn_of_ties(tied: int, top: int) -> None:
-    if tied:
-        warn(f"Ties, broken at random under the seed, decided up to {tied} of the {top} features.")
 
 
 def _marginal_rows(
