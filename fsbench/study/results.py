@@ -42,6 +42,11 @@ class Run:
         return self.title or (f"{self.method} ({self.variant})" if self.variant else self.method)
 
     @property
+    def stated(self) -> set[str]:
+        """Return the names that the variant states, without their values."""
+        return {word.partition("=")[0] for word in self.variant.split()}
+
+    @property
     def proportions(self) -> SplitProportions:
         return self.protocol.proportions
 

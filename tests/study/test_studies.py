@@ -255,6 +255,14 @@ def test_a_plots_legend_states_a_swept_value_that_is_the_default(cli, cohort, ki
     assert set(pd.read_csv("results/figure.csv").variant) == {"epochs=5", "epochs=5 lambda1=0.01"}
 
 
+@pytest.mark.figures
+def test_a_plots_legend_states_a_default_that_was_swept_with_a_hyphen(cli, cohort):
+    cli(f"plot gates --sweep pretrain-epochs=1,10 --set epochs=5 {cohort} --name figure --jobs 1")
+    (picture,) = Path("results/figure").glob("*.svg")
+    assert ">sabce (epochs=5 pretrain_epochs=10)<" in picture.read_text()
+    assert "epochs=5" in set(pd.read_csv("results/figure.csv").variant)
+
+
 def test_the_report_says_how_much_of_a_panel_was_filled_in(cli, cohort, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     Path("frugal.py").write_text(

@@ -14,7 +14,7 @@ from fsbench.study.plan.run_spec import RunSpec
 from fsbench.study.results import Run
 from fsbench.study.runner import Runner
 from fsbench.study.spec.parameter_text import labels
-from fsbench.study.spec.parameters import flattened
+from fsbench.study.spec.parameters import flattened, split_key
 from fsbench.study.spec.study import Study
 
 MODEL_SEEDS = 5
@@ -76,15 +76,14 @@ def bottleneck_runs(study: Study, runner: Runner) -> list[Run]:
 
 def named_by_swept_values(runs: Sequence[Run], study: Study) -> list[Run]:
     """Return the runs with each swept value in its label, where a variant omits the default."""
-    swept = {key.rpartition(".")[2] for key in flattened(study.sweep)}
+    swept = {split_key(key)[1] for key in flattened(study.sweep)}
 
     def named(run: Run) -> Run:
         others = [r for r in runs if (r.data.name, r.method) == (run.data.name, run.method)]
-        stated = {word.partition("=")[0] for word in run.variant.split()}
         unstated = {
             name: value
             for name, value in run.params.items()
-            if name in swept - stated and any(r.params[name] != value for r in others)
+            if name in swept - run.stated and any(r.params[name] != value for r in others)
         }
         if run.title or not unstated:
             return run

@@ -49,7 +49,7 @@ def find_sweep(outline: Outline) -> Sweep | None:
         for c in outline.featured_cells(d.name)
         for name, value in _numbers(c)
     ]
-    stated = {word.partition("=")[0] for *_, cell in points for word in cell.run.variant.split()}
+    stated = {name for *_, cell in points for name in cell.run.stated}
     families = grouped(
         (p for p in points if p[0] in stated), lambda p: (p[0], p[2].data, p[2].run.method)
     )

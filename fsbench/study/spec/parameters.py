@@ -79,7 +79,7 @@ def _own_grid(spec: MethodSpec, method: Method, fixed: set[str]) -> dict[str, li
     """Return the grid that a study file gives a method, with its values as --set reads them."""
     grid: dict[str, list[Any]] = {}
     for key, values in spec.grid.items():
-        name = _split(key)[1]
+        name = split_key(key)[1]
         if name in fixed or name == MAX_ROWS:
             raise InputError(f"{name} is fixed for {method.name}, so leave it out of its grid.")
         grid[name] = [applicable({name: value}, method)[name] for value in values]
@@ -97,7 +97,7 @@ def predictor_defaults(name: str) -> dict[str, Any]:
 
 
 def predictor_settings(values: Mapping[str, Any], name: str) -> dict[str, Any]:
-    own = {_split(k)[1]: v for k, v in flattened(values).items() if _predictor_of(k, [name])}
+    own = {split_key(k)[1]: v for k, v in flattened(values).items() if _predictor_of(k, [name])}
     own = {
         key: None if value in ("auto", "none", "None") and ":" not in name else value
         for key, value in own.items()
@@ -107,7 +107,7 @@ def predictor_settings(values: Mapping[str, Any], name: str) -> dict[str, Any]:
 
 def _predictor_of(key: str, names: Iterable[str]) -> str | None:
     """Return the one among these predictors that a scoped key sets a parameter of."""
-    scope, parameter = _split(key)
+    scope, parameter = split_key(key)
     scoped = (name for name in map(predictor_name, names) if _is_scope_of(scope, name))
     return next((name for name in scoped if parameter in predictor_defaults(name)), None)
 
@@ -126,7 +126,7 @@ def applicable(values: Mapping[str, Any], method: Method) -> dict[str, Any]:
     """Return the values for this method: the unscoped ones that it has, then those scoped to it."""
     found = {}
     for key, value in sorted(flattened(values).items(), key=lambda item: "." in item[0]):
-        scope, name = _split(key)
+        scope, name = split_key(key)
         if (not scope or _is_scope_of(scope, method.name)) and name in (*method.defaults, MAX_ROWS):
             is_text = isinstance(method.defaults.get(name), str)
             means_none = value in ("auto", "none", "None") and not is_text
@@ -149,7 +149,8 @@ def differing(values: Mapping[str, Any], usual: Mapping[str, Any]) -> dict[str, 
     return {k: v for k, v in values.items() if canonical(v) != canonical(usual.get(k))}
 
 
-def _split(key: str) -> tuple[str, str]:
+def split_key(key: str) -> tuple[str, str]:
+    """Return the scope and the hyperparameter of a key such as sabce.learning-rate."""
     scope, _, name = key.rpartition(".")
     return scope, name.replace("-", "_")
 
@@ -159,7 +160,7 @@ def _is_scope_of(scope: str, name: str) -> bool:
 
 
 def _require_known(key: str, value: Any, methods: list[Method], predictors: Sequence[str]) -> None:
-    scope, name = _split(key)
+    scope, name = split_key(key)
     try:
         json.dumps(value)
     except TypeError:
